@@ -1,0 +1,1 @@
+"""Plain-language explanations of a robot's failures and choices."""

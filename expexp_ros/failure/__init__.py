@@ -1,0 +1,1 @@
+"""Failure explanations from a GRU encoder-decoder."""

@@ -1,0 +1,1 @@
+"""The one house description, shared by the simulators and the route policy."""

@@ -1,0 +1,48 @@
+"""What is said about a failure."""
+
+from dataclasses import dataclass
+
+UNKNOWN = "unknown"
+STYLES = ("action", "context", "history")
+
+
+@dataclass(frozen=True, slots=True)
+class Recovery:
+    """Advice as a sentence, and as a verb and the name of the thing that it applies to."""
+
+    text: str = ""
+    verb: str = ""
+    target: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    """A cause and its probability."""
+
+    cause: str
+    probability: float
+
+
+@dataclass(frozen=True, slots=True)
+class Explanation:
+    """Why an action failed and what to do about it.
+
+    `confidence` is the probability that `cause` is right. When the robot cannot tell two causes
+    apart, `second_cause` is set and `text` gives both. `candidates` are the other causes, likeliest
+    first. `culprit` names the thing responsible, if there is one. `evidence` holds sentences whose
+    numbers are copied from the task state.
+    """
+
+    stamp: float
+    robot_id: str
+    episode_id: str
+    failure_id: str
+    failed_action: str
+    text: str
+    cause: str = UNKNOWN
+    second_cause: str = ""
+    culprit: str = ""
+    recovery: Recovery = Recovery()
+    confidence: float = 0.0
+    candidates: tuple[Candidate, ...] = ()
+    evidence: tuple[str, ...] = ()
