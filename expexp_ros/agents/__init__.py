@@ -1,0 +1,1 @@
+"""Agents that can be asked "why not?": the house router, MiniGrid, Crafter and the user's own."""

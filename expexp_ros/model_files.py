@@ -1,0 +1,121 @@
+"""Store a model as a folder: `model.json` and the safetensors file that it names."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+import safetensors.torch
+import torch
+from pydantic import BaseModel, Field, ValidationError
+
+from expexp_ros.errors import ExpexpError
+
+MANIFEST = "model.json"
+MAX_BYTES = 500_000_000
+
+
+class _Manifest(BaseModel):
+    kind: str = Field(max_length=100)
+    version: int
+    sha256: str = Field(pattern="^[0-9a-f]{64}$")
+    config: dict[str, Any]
+
+    @property
+    def weights_name(self) -> str:
+        return f"weights-{self.sha256[:12]}.safetensors"
+
+
+def save_model(
+    folder: Path,
+    kind: str,
+    version: int,
+    config: dict[str, Any],
+    tensors: Mapping[str, torch.Tensor],
+) -> None:
+    """Write a model. If this is interrupted, the model that was in `folder` still loads.
+
+    The weights get a new name, and the manifest switches to them in one rename.
+    """
+    weights = safetensors.torch.save({k: v.detach().contiguous() for k, v in tensors.items()})
+    config = json.loads(json.dumps(config, allow_nan=False))
+    manifest = _Manifest(kind=kind, version=version, sha256=_digest(config, weights), config=config)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        _replace(folder / manifest.weights_name, weights)
+        _replace(folder / MANIFEST, json.dumps(manifest.model_dump(), indent=1).encode() + b"\n")
+        for old in folder.glob(f"weights-{'?' * 12}.safetensors"):
+            if old.name != manifest.weights_name:
+                old.unlink()
+    except OSError as error:
+        raise ExpexpError(f"Cannot save the model in {folder}: {error.strerror}.") from error
+
+
+def load_model(
+    folder: Path, kind: str, version: int
+) -> tuple[dict[str, Any], dict[str, torch.Tensor]]:
+    """Read the configuration and the tensors of a model of this kind and format version."""
+    try:
+        manifest = _Manifest.model_validate_json(_read(folder / MANIFEST))
+    except ValidationError as error:
+        raise _damaged(folder, f"{MANIFEST} is not a model manifest") from error
+    if manifest.kind != kind:
+        raise ExpexpError(f"The model in {folder} is of kind {manifest.kind!r}, not {kind!r}.")
+    if manifest.version != version:
+        advice = "Upgrade expexp_ros" if manifest.version > version else "Train it again"
+        raise ExpexpError(
+            f"The model in {folder} has format version {manifest.version}, "
+            f"and this release reads version {version}. {advice}."
+        )
+    weights = _read(folder / manifest.weights_name)
+    if _digest(manifest.config, weights) != manifest.sha256:
+        raise _damaged(folder, "its checksum does not match")
+    with building_from(folder):
+        tensors = safetensors.torch.load(weights)
+    if not all(tensor.isfinite().all() for tensor in tensors.values()):
+        raise _damaged(folder, "some weights are not finite")
+    return manifest.config, tensors
+
+
+@contextmanager
+def building_from(folder: Path) -> Iterator[None]:
+    """Report, in one line, a configuration or tensors that do not fit the network being built."""
+    try:
+        yield
+    except (LookupError, TypeError, ValueError, RuntimeError, safetensors.SafetensorError) as error:
+        raise _damaged(folder, " ".join(str(error).split())[:200]) from error
+
+
+def _damaged(folder: Path, reason: str) -> ExpexpError:
+    return ExpexpError(f"The model in {folder} is damaged: {reason}.")
+
+
+def _digest(config: dict[str, Any], weights: bytes) -> str:
+    return hashlib.sha256(json.dumps(config, sort_keys=True).encode() + weights).hexdigest()
+
+
+def _read(path: Path) -> bytes:
+    if not path.is_file():
+        raise ExpexpError(f"There is no model in {path.parent}: {path.name} is missing.")
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise ExpexpError(f"{path} is larger than the limit of {MAX_BYTES} bytes.")
+        return path.read_bytes()
+    except OSError as error:
+        raise ExpexpError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def _replace(path: Path, data: bytes) -> None:
+    draft = path.with_name(f".{uuid4().hex}.part")
+    try:
+        with draft.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
