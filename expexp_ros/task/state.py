@@ -29,7 +29,8 @@ class Entity:
     """A thing that the robot sees or remembers, as an upright box around `position`.
 
     `visible` is the share of it, from 0 to 1, that the robot saw when it last looked there.
-    `detected` is false for a thing that it only remembers.
+    `detected` is false for a thing that it only remembers or has not confirmed. A thing that it
+    sees but cannot name has an empty `name`.
     """
 
     name: str

@@ -1,0 +1,126 @@
+# The simulated Fetch's task. docs/task-file.md describes the format.
+version: 1
+name: pick and place
+window: {seconds: 3, steps: 6}
+
+signals:
+  # Derived from the task state.
+  - goal_distance
+  - object_distance
+  - object_present
+  - object_visible
+  - object_width
+  - nearest_object_gap
+  - linear_velocity
+  - angular_velocity
+  - commanded_linear_velocity
+  - commanded_angular_velocity
+  # Sent by the robot.
+  - wheel_response   # measured over commanded wheel speed, for the slower wheel
+  - scan_fit         # share of laser points that lie on the map
+  - free_ahead       # metres from the robot's middle to the first thing in its way
+  - camera_valid     # share of the camera's pixels that hold a reading
+  - surface_seen     # share of the table top that is where the map says
+  - unseen_share     # share of the object's remembered place that no view could see
+  - reach            # metres from the robot's middle at which it can still grasp the object
+  - gripper_gap      # metres between the fingers
+  - gripper_limit    # the widest object that the gripper can take, in metres
+  - runstop          # 1 while the emergency stop is pressed
+
+actions:
+  move:
+    active: I am driving to {place}
+    succeeded: I reached {place}
+    failed: I could not drive to {place}
+  segment:
+    active: I am looking over {place}
+    succeeded: I looked over {place}
+    failed: I could not make out {place}
+  detect:
+    active: I am looking for {object}
+    succeeded: I found {object}
+    failed: I could not get a clear view of {object}
+  findgrasp:
+    active: I am working out how to hold {object}
+    succeeded: I worked out how to hold {object}
+    failed: I could not find a way to hold {object}
+  grasp:
+    active: I am reaching for {object}
+    succeeded: I took hold of {object}
+    failed: I could not grasp {object}
+  lift:
+    active: I am lifting {object}
+    succeeded: I lifted {object}
+    failed: I could not lift {object}
+  place:
+    active: I am putting {object} on {place}
+    succeeded: I put {object} on {place}
+    failed: I could not put {object} down
+
+causes:
+  too_far:
+    because: it is too far away
+    actions: [grasp]
+    recovery: {text: "Please move {object} closer to me.", verb: bring_closer, target: "{object}"}
+    evidence: ["{object} is {object_distance} m away; I reach {reach} m."]
+  cluttered:
+    because: "{culprit} is too close to it"
+    actions: [grasp]
+    recovery:
+      {text: "Please move {culprit} away from {object}.", verb: move_aside, target: "{culprit}"}
+    evidence: ["The nearest thing is {nearest_object_gap} m from {object}."]
+  not_present:
+    because: it is not on {place}
+    actions: [detect]
+    recovery: {text: "Please put {object} on {place}.", verb: put_on_table, target: "{object}"}
+    evidence: ["Of the spot where I remember {object}, {unseen_share}% was hidden from me."]
+  occluded:
+    because: "{culprit} is hiding it"
+    actions: [detect]
+    recovery: {text: "Please move {culprit} aside.", verb: move_aside, target: "{culprit}"}
+    evidence: ["My best view showed {object_visible}% of {object}."]
+  mislocalized:
+    because: I am lost
+    recovery: {text: "Please show me where I am on my map.", verb: relocalize, target: robot}
+    evidence:
+      - "Of what my laser sees, {scan_fit}% matches my map."
+      - "I found {surface_seen}% of the table top where I expected it."
+  motor_fault:
+    because: a wheel motor is not working properly
+    actions: [move]
+    recovery:
+      {text: "Please call a technician to check my wheels.", verb: call_technician, target: wheels}
+    evidence: ["My slower wheel turns at {wheel_response}% of the speed that I ask for."]
+  dropped:
+    because: I dropped {object}
+    actions: [lift, move, place]
+    recovery:
+      {text: "Please put {object} back on the dining table.", verb: put_on_table, target: "{object}"}
+    evidence: ["My fingers are {gripper_gap} m apart; {object} is {object_width} m wide."]
+  path_blocked:
+    because: "{culprit} is in my way"
+    actions: [move]
+    recovery: {text: "Please move {culprit} out of my way.", verb: move_aside, target: "{culprit}"}
+    evidence: ["My laser sees something {free_ahead} m ahead."]
+  place_occupied:
+    because: "{culprit} is taking up its spot"
+    actions: [place]
+    recovery: {text: "Please move {culprit} aside.", verb: move_aside, target: "{culprit}"}
+  too_wide:
+    because: it is too wide for my gripper
+    actions: [findgrasp]
+    recovery:
+      {text: "Please swap {object} for a narrower one.", verb: swap_narrower, target: "{object}"}
+    evidence: ["{object} is {object_width} m wide; my gripper takes {gripper_limit} m."]
+  camera_fault:
+    because: my camera is not working properly
+    actions: [segment]
+    recovery:
+      {text: "Please call a technician to check my camera.", verb: call_technician, target: camera}
+    evidence: ["Only {camera_valid}% of my camera's picture is usable."]
+  emergency_stop:
+    because: my emergency stop is pressed
+    recovery:
+      text: If it is safe, please release my emergency stop.
+      verb: release
+      target: emergency stop

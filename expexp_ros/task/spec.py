@@ -1,0 +1,118 @@
+"""The task file: actions, signals, causes, and everything that may be said about them."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field, model_validator
+
+from expexp_ros.resources import CONFIG
+from expexp_ros.task.explanation import UNKNOWN
+from expexp_ros.yaml_file import Schema, read_yaml
+
+FETCH_TASK = CONFIG / "fetch_task.yaml"
+SLOT = re.compile(r"\{([^{}]+)\}")
+NAME_SLOTS = ("object", "place", "culprit")
+"""The desired object, the goal, and the entity that the model points at."""
+
+
+def _check_slots(text: str) -> str:
+    if unknown := set(SLOT.findall(text)) - set(NAME_SLOTS):
+        valid = ", ".join(f"{{{slot}}}" for slot in NAME_SLOTS)
+        raise ValueError(f"unknown slot {{{min(unknown)}}}; valid: {valid}")
+    return " ".join(text.split())
+
+
+Name = Annotated[str, Field(min_length=1, max_length=200)]
+Text = Annotated[str, Field(pattern=r"\S", max_length=400)]
+Phrase = Annotated[Text, AfterValidator(_check_slots)]
+
+
+class Action(Schema):
+    """How the robot says that an action failed, is under way, or has completed the task."""
+
+    failed: Phrase
+    active: Phrase | None = None
+    succeeded: Phrase | None = None
+
+
+class Advice(Schema):
+    """What a bystander can do. `target` is a slot, such as `{culprit}`, or a fixed name."""
+
+    text: Phrase
+    verb: str = ""
+    target: Phrase | None = None
+
+
+class Cause(Schema):
+    """A reason for failure.
+
+    `because` follows the failed action and the word "because". `actions` are those that this
+    cause can fail; all, if empty. In `evidence`, a slot that names a signal is its value at the
+    failure. A label that is `no_failure` marks good runs, and `because` is then all that is said.
+    """
+
+    because: Phrase
+    actions: tuple[Name, ...] = ()
+    recovery: Advice | None = None
+    evidence: tuple[Text, ...] = ()
+    no_failure: bool = False
+
+
+class Window(Schema):
+    """How much history the model reads, and into how many equal steps it is cut."""
+
+    seconds: float = Field(5.0, gt=0, le=3600)
+    steps: int = Field(5, ge=1, le=64)
+
+
+class Words(Schema):
+    """The words that join the parts of an explanation."""
+
+    because: Phrase = "because"
+    either: Phrase = "or because"
+    otherwise: Phrase = "If that does not help:"
+    thing: Text = "the {name}"
+    something: Phrase = "something"
+    previous: Text = "{finished}, but {explanation}"
+    other_action: Text = "I could not finish the step '{action}'."
+
+
+class Task(Schema):
+    """One task file."""
+
+    version: Literal[1]
+    name: str = ""
+    sample_period: float = Field(1.0, gt=0)
+    window: Window = Window()
+    signals: tuple[Name, ...] = Field(min_length=1, max_length=256)
+    actions: dict[Name, Action] = Field(min_length=1, max_length=32)
+    causes: dict[Name, Cause] = Field(min_length=1, max_length=64)
+    words: Words = Words()
+
+    @model_validator(mode="after")
+    def _check_causes(self) -> "Task":
+        phrases: dict[str, str] = {}
+        for name, cause in self.causes.items():
+            if name == UNKNOWN:
+                raise ValueError(f"causes.{name}: this name is kept for failures with no cause")
+            if (twin := phrases.setdefault(cause.because.rstrip(". "), name)) != name:
+                raise ValueError(f"causes.{name}.because: the same words as causes.{twin}")
+            if unknown := set(cause.actions) - set(self.actions):
+                raise ValueError(
+                    f"causes.{name}.actions: unknown action {min(unknown)!r}; "
+                    f"valid: {', '.join(self.actions)}"
+                )
+            slots = set(SLOT.findall(" ".join(cause.evidence)))
+            if unknown := slots - {*self.signals, *NAME_SLOTS}:
+                raise ValueError(f"causes.{name}.evidence: {{{min(unknown)}}} is not a signal")
+        return self
+
+    def causes_of(self, action: str) -> list[str]:
+        """The causes that can fail `action`."""
+        return [name for name, c in self.causes.items() if not c.actions or action in c.actions]
+
+
+def load_task(path: Path = FETCH_TASK) -> Task:
+    """Load a task file; the Fetch's by default."""
+    return read_yaml(Path(path), Task)

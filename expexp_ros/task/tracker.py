@@ -1,0 +1,154 @@
+"""Sample a stream of task states and find each failure in it once, by message stamps alone."""
+
+from bisect import bisect_left
+from dataclasses import dataclass, field
+from functools import cached_property
+from math import inf, isfinite
+from operator import attrgetter
+from urllib.parse import quote
+
+from expexp_ros.errors import ExpexpError
+from expexp_ros.task.features import feature_vector
+from expexp_ros.task.spec import Task
+from expexp_ros.task.state import ActionState, Status, TaskState
+
+MAX_ROBOTS = 256
+MAX_ENTITIES = 64
+MAX_ACTIONS = 64
+MAX_SIGNALS = 256
+MAX_NAME_LENGTH = 200
+MAX_HISTORY = 20_000
+"""States kept for one episode, however short the time between them."""
+REMEMBERED_EPISODES = 4
+REMEMBERED_FAILURES = 1024
+LATE_SECONDS = 3.0
+"""A state this much older than the newest is late. Any older, and time has jumped back."""
+SILENT_SECONDS = 60.0
+"""After this long, a robot gives up its place to a new one when all places are taken."""
+
+_STAMP = attrgetter("stamp")
+
+
+@dataclass(frozen=True)
+class Sample:
+    """A moment to explain: a failure, or progress if `failed_action` is empty.
+
+    `history` is the task file's window of states, oldest first, and ends at that moment.
+    `witnessed` is false if the failure was already standing when the tracker first heard of it.
+    """
+
+    task: Task
+    history: tuple[TaskState, ...]
+    failed_action: str = ""
+    failure_id: str = ""
+    witnessed: bool = True
+
+    @property
+    def state(self) -> TaskState:
+        return self.history[-1]
+
+    @cached_property
+    def features(self) -> dict[str, float]:
+        return feature_vector(self.task, self.state)
+
+
+@dataclass
+class _Episode:
+    history: list[TaskState] = field(default_factory=list)
+    reported: dict[str, None] = field(default_factory=dict)
+    next_sample: float = -inf
+
+
+def failure_id(state: TaskState, action: ActionState) -> str:
+    """An id that is the same whoever works it out, and differs for every failure."""
+    parts = (state.robot_id, state.episode_id, action.name, str(action.attempt))
+    return "/".join(quote(part, safe="") for part in parts)
+
+
+def _failures(state: TaskState) -> dict[str, str]:
+    return {failure_id(state, a): a.name for a in state.actions if a.status == Status.FAILED}
+
+
+class Tracker:
+    """Follows any number of robots. States may be dropped, repeated or out of order."""
+
+    def __init__(self, task: Task) -> None:
+        self._task = task
+        self._robots: dict[str, dict[str, _Episode]] = {}
+
+    def update(self, state: TaskState) -> list[Sample]:
+        """Take in a state. Returns its new failures, or a progress sample if one is due."""
+        _check_limits(state)
+        failures = _failures(state)
+        episode = self._find_episode(state, failures)
+        history, seconds = episode.history, self._task.window.seconds
+        index = bisect_left(history, state.stamp, key=_STAMP)
+        new = {key: name for key, name in failures.items() if key not in episode.reported}
+        due = not failures and state.stamp >= episode.next_sample
+
+        samples = []
+        if new or due:
+            start = bisect_left(history, state.stamp - seconds - 1e-6, key=_STAMP)
+            window = (*history[start:index], state)
+            samples = [Sample(self._task, window, new[key], key, bool(history)) for key in new]
+            samples = samples or [Sample(self._task, window)]
+            episode.next_sample = state.stamp + self._task.sample_period - 1e-6
+        episode.reported.update(dict.fromkeys(new))
+        while len(episode.reported) > REMEMBERED_FAILURES:
+            del episode.reported[next(iter(episode.reported))]
+
+        if index == len(history) or history[index].stamp != state.stamp:
+            history.insert(index, state)
+        elif new:
+            history[index] = state
+        stale = bisect_left(history, history[-1].stamp - seconds - LATE_SECONDS, key=_STAMP)
+        del history[: max(stale, len(history) - MAX_HISTORY)]
+        return samples
+
+    def standing(self) -> set[str]:
+        """The ids of the failures in each robot's newest state."""
+        return {key for robot in self._robots for key in _failures(self._newest(robot))}
+
+    def _newest(self, robot: str) -> TaskState:
+        return next(reversed(self._robots[robot].values())).history[-1]
+
+    def _find_episode(self, state: TaskState, failures: dict[str, str]) -> _Episode:
+        if state.robot_id not in self._robots:
+            self._admit_robot(state)
+        episodes = self._robots[state.robot_id]
+        if episode := episodes.get(state.episode_id):
+            jumped_back = state.stamp < episode.history[-1].stamp - LATE_SECONDS
+            if not jumped_back or episode.reported.keys() & failures.keys():
+                return episode
+            del episodes[state.episode_id]
+        episodes[state.episode_id] = _Episode()
+        if len(episodes) > REMEMBERED_EPISODES:
+            del episodes[next(iter(episodes))]
+        return episodes[state.episode_id]
+
+    def _admit_robot(self, state: TaskState) -> None:
+        if len(self._robots) >= MAX_ROBOTS:
+            quietest = min(map(self._newest, self._robots), key=_STAMP)
+            if state.stamp - quietest.stamp < SILENT_SECONDS:
+                raise ExpexpError(f"Robot {state.robot_id!r} is past the limit of {MAX_ROBOTS}.")
+            del self._robots[quietest.robot_id]
+        self._robots[state.robot_id] = {}
+
+
+def _check_limits(state: TaskState) -> None:
+    if not isfinite(state.stamp):
+        raise ExpexpError(f"A task state's stamp must be a number, not {state.stamp}.")
+    for kind, count, limit in (
+        ("entities", len(state.entities), MAX_ENTITIES),
+        ("actions", len(state.actions), MAX_ACTIONS),
+        ("signals", len(state.signals), MAX_SIGNALS),
+    ):
+        if count > limit:
+            raise ExpexpError(f"A task state has {count} {kind}; the limit is {limit}.")
+    names = [state.robot_id, state.episode_id, state.desired_object, state.goal, *state.signals]
+    names += [entity.name for entity in state.entities] + [a.name for a in state.actions]
+    if len(longest := max(names, key=len)) > MAX_NAME_LENGTH:
+        raise ExpexpError(
+            f"The name {longest[:20]!r}... has {len(longest)} characters; "
+            f"the limit is {MAX_NAME_LENGTH}."
+        )
