@@ -1,0 +1,78 @@
+"""What the grid environments have in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from expexp_ros.why_not.problem import Point, Problem, Transition
+
+Pose = tuple[int, ...]
+
+
+class GridWorld(gym.Env, ABC):
+    """A world small enough to list every pose, which gives heat maps and exact returns.
+
+    `step` reports the reward by source in `info["rewards"]`.
+    """
+
+    hazards: tuple[str, ...]
+    look_alikes: tuple[str, ...]
+    slips_to: np.ndarray
+    """Row: the chosen action. Column: the chance of each action in its place, given a slip."""
+    slip: float
+    step_count: int
+    max_steps: int
+    decay = 0.0
+    """The share of a positive reward that is lost with each step of the episode."""
+
+    @property
+    @abstractmethod
+    def pose(self) -> Pose:
+        """The agent's cell, and its heading if it has one."""
+
+    @abstractmethod
+    def poses(self) -> list[Pose]:
+        """Every pose in which the agent can have a choice to make."""
+
+    @abstractmethod
+    def place(self, pose: Pose) -> np.ndarray:
+        """Put the agent somewhere and return what it observes."""
+
+    @abstractmethod
+    def clear(self, name: str, rng: np.random.Generator | None = None) -> np.ndarray:
+        """Take all things of one kind off their cells and return what the agent observes.
+
+        Given `rng`, put them down again on other free cells.
+        """
+
+    def point(self, pose: Pose) -> Point:
+        return float(pose[0]), float(pose[1])
+
+    def slipped(self, action: int) -> int:
+        """The action that is carried out when the agent chooses `action`."""
+        if self.slip and (draw := self.np_random.random()) < self.slip:
+            return int(self.slips_to[action].cumsum().searchsorted(draw / self.slip, "right"))
+        return action
+
+
+def rewards_in_info(transition: Transition) -> Mapping[str, float]:
+    return transition.info["rewards"]
+
+
+def grid_problem(world: type[GridWorld], slip: float, **details: Any) -> Problem:
+    """The problem of a grid world, with interventions, paths and heat maps."""
+    return Problem(
+        partial(world, slip=slip),  # type: ignore[call-arg]
+        rewards_in_info,
+        removals={name: partial(world.clear, name=name) for name in world.hazards},
+        decoys={name: partial(world.clear, name=name) for name in world.look_alikes},
+        tolerance=0.01,
+        max_rollouts=256,
+        locate=lambda env: env.point(env.pose),
+        survey=lambda env: [(env.point(pose), env.place(pose)) for pose in env.poses()],
+        **details,
+    )

@@ -1,0 +1,1 @@
+"""The route policy that drives the Fetch through a house."""

@@ -1,0 +1,31 @@
+"""Train and load the house agent."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from expexp_ros.agents.house.env import house_problem
+from expexp_ros.agents.house.network import RouteModel, RouteNetworks
+from expexp_ros.agents.house.training import UPDATES, train_routes
+from expexp_ros.agents.storage import Training, loading_agent, policy_id, save_agent
+from expexp_ros.why_not.agent import Agent
+
+NAME = "house"
+
+
+def train(
+    folder: Path, seed: int, slip: float, effort: float, advance: Callable[[float], None]
+) -> None:
+    model = train_routes(seed, slip, max(1, round(effort * UPDATES)), advance)
+    save_agent(folder, NAME, Training(seed=seed, slip=slip, profile=model.profile), model.networks)
+
+
+def load(folder: Path) -> Agent:
+    networks = RouteNetworks()
+    with loading_agent(folder, NAME) as (training, tensors):
+        networks.load_state_dict(tensors)
+        return _assemble(RouteModel(networks, training.profile), training.slip)
+
+
+def _assemble(model: RouteModel, slip: float) -> Agent:
+    name = policy_id(NAME, model.networks.policy)
+    return Agent(house_problem(slip), model.act, model, name, value=model.value)

@@ -1,0 +1,183 @@
+"""Finding a route through a house, as a Gymnasium environment."""
+
+import copy
+from functools import lru_cache
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from pydantic import Field, StrictInt
+
+from expexp_ros.agents.grid import GridWorld, Pose, grid_problem
+from expexp_ros.errors import ExpexpError
+from expexp_ros.house import plan
+from expexp_ros.house.generate import generate_house
+from expexp_ros.house.plan import DIRECTIONS, MAX_COLUMNS, MAX_ROWS, Cell, House, centre_of
+from expexp_ros.why_not.problem import Point, Problem
+from expexp_ros.yaml_file import Schema
+
+KINDS = ("wall", "floor", "stairs", "wet floor", "rug", "goal")
+WALL, FLOOR, STAIRS, WET_FLOOR, RUG, GOAL = range(len(KINDS))
+REWARDS = {"goal": 1.0, "stairs": -1.0, "wet floor": -0.5}
+CELLS = MAX_ROWS * MAX_COLUMNS
+ACTIONS = tuple(DIRECTIONS)
+NEIGHBOURS = np.array(
+    [
+        [
+            np.clip(y + dy, 0, MAX_ROWS - 1) * MAX_COLUMNS + np.clip(x + dx, 0, MAX_COLUMNS - 1)
+            for y in range(MAX_ROWS)
+            for x in range(MAX_COLUMNS)
+        ]
+        for dx, dy in DIRECTIONS.values()
+    ]
+)
+"""For each direction, the index of each cell's neighbour."""
+
+_KIND_OF = dict.fromkeys(plan.SAFE, FLOOR) | {
+    plan.STAIRS: STAIRS,
+    plan.WET_FLOOR: WET_FLOOR,
+    plan.RUG: RUG,
+}
+
+
+class Trip(Schema):
+    """The options of `HouseEnv.reset`."""
+
+    rows: tuple[str, ...] = Field(max_length=MAX_ROWS)
+    cell: tuple[StrictInt, StrictInt]
+    goal: tuple[StrictInt, StrictInt]
+
+
+def index_of(cell: Cell) -> int:
+    return cell[1] * MAX_COLUMNS + cell[0]
+
+
+def cell_of(index: int) -> Cell:
+    return index % MAX_COLUMNS, index // MAX_COLUMNS
+
+
+@lru_cache(maxsize=64)
+def _kinds_in(house: House, goal: Cell) -> np.ndarray:
+    if house[goal] not in plan.SAFE:
+        raise ExpexpError(f"The goal {goal} is not a cell in which the robot can safely stand.")
+    kinds = [_KIND_OF.get(house[cell_of(index)], WALL) for index in range(CELLS)]
+    kinds[index_of(goal)] = GOAL
+    return np.array([*kinds, 0], np.uint8)
+
+
+def observe(house: House, cell: Cell, goal: Cell) -> np.ndarray:
+    """The kind of each cell, row by row from the south-west, and last the robot's cell index."""
+    if not (0 <= cell[0] < house.width and 0 <= cell[1] < house.height):
+        raise ExpexpError(f"Cell {cell} is outside the {house.width} by {house.height} house.")
+    observation = _kinds_in(house, goal).copy()
+    observation[CELLS] = index_of(cell)
+    return observation
+
+
+class HouseEnv(GridWorld):
+    """Reach the goal. Stairs end the trip, wet floor costs, and rugs only look as if they might.
+
+    `reset(seed=n)` makes house n, with a start and a goal that a safe route joins.
+    A slip moves the robot sideways.
+    """
+
+    metadata = {"render_modes": ["rgb_array"], "render_fps": 4}  # noqa: RUF012
+    render_mode = "rgb_array"
+    observation_space = gym.spaces.Box(0, CELLS - 1, (CELLS + 1,), np.uint8)
+    action_space = gym.spaces.Discrete(len(ACTIONS))
+    hazards = ("stairs", "wet floor")
+    look_alikes = ("rug",)
+    slips_to = np.array([[0, 0, 0.5, 0.5]] * 2 + [[0.5, 0.5, 0, 0]] * 2)
+    max_steps = 80
+
+    def __init__(self, slip: float = 0.0) -> None:
+        self.slip = slip
+        self.step_count = 0
+        self._view = np.zeros(CELLS + 1, np.uint8)
+
+    def __deepcopy__(self, memo: dict) -> "HouseEnv":
+        twin = copy.copy(self)
+        twin._view, twin._np_random = self._view.copy(), copy.deepcopy(self._np_random)
+        return twin
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[np.ndarray, dict]:
+        super().reset(seed=seed)
+        if options:
+            trip = Trip.model_validate(options)
+            house, cell, goal = House(trip.rows), trip.cell, trip.goal
+        else:
+            rng = self.np_random
+            house = generate_house(int(rng.integers(10**7, 2**62)) if seed is None else seed)
+            goal = list(house.places.values())[rng.integers(len(house.places))].stand
+            starts = list(house.steps_to(goal))[1:]
+            cell = starts[rng.integers(len(starts))]
+        self._view, self.step_count = observe(house, cell, goal), 0
+        return self._view.copy(), {}
+
+    def step(self, action: int) -> tuple[np.ndarray, float, bool, bool, dict]:
+        target = NEIGHBOURS[self.slipped(action), self._view[CELLS]]
+        kind = int(self._view[target])
+        if kind != WALL:
+            self._view[CELLS] = target
+        self.step_count += 1
+        name = KINDS[kind]
+        rewards = {name: REWARDS[name]} if name in REWARDS else {}
+        over, late = kind in (GOAL, STAIRS), self.step_count >= self.max_steps
+        return self._view.copy(), REWARDS.get(name, 0.0), over, late, {"rewards": rewards}
+
+    def render(self) -> Any:
+        colours = np.array(
+            [
+                (70, 70, 80),
+                (235, 230, 220),
+                (200, 60, 50),
+                (80, 150, 230),
+                (190, 150, 90),
+                (70, 180, 90),
+            ],
+            np.uint8,
+        )
+        picture = colours[self._view[:CELLS]]
+        picture[self._view[CELLS]] = (20, 20, 20)
+        return picture.reshape(MAX_ROWS, MAX_COLUMNS, 3)[::-1].repeat(32, 0).repeat(32, 1)
+
+    @property
+    def pose(self) -> Pose:
+        return cell_of(int(self._view[CELLS]))
+
+    def point(self, pose: Pose) -> Point:
+        return centre_of((pose[0], pose[1]))
+
+    def poses(self) -> list[Pose]:
+        standing = np.isin(self._view[:CELLS], (FLOOR, WET_FLOOR, RUG))
+        return [cell_of(index) for index in np.flatnonzero(standing).tolist()]
+
+    def place(self, pose: Pose) -> np.ndarray:
+        self._view[CELLS] = index_of((pose[0], pose[1]))
+        return self._view.copy()
+
+    def clear(self, name: str, rng: np.random.Generator | None = None) -> np.ndarray:
+        kinds, kind = self._view[:CELLS], KINDS.index(name)
+        taken = np.flatnonzero(kinds == kind)
+        free = np.flatnonzero((kinds == FLOOR) & (np.arange(CELLS) != self._view[CELLS]))
+        kinds[taken] = FLOOR
+        if rng is not None:
+            kinds[rng.choice(free, len(taken), replace=False)] = kind
+        return self._view.copy()
+
+
+def house_problem(slip: float = 0.0) -> Problem:
+    return grid_problem(
+        HouseEnv,
+        slip,
+        actions={name: f"go {name}" for name in ACTIONS},
+        consequences={
+            "goal": "reach my goal",
+            "stairs": "fall down the stairs",
+            "wet floor": "drive over the wet floor",
+        },
+        no_effect="I would find the way blocked",
+        reset_options=True,
+    )

@@ -1,0 +1,95 @@
+"""Q-learning of the route policy on generated houses, with its predictors alongside."""
+
+from collections.abc import Callable
+
+import numpy as np
+import torch
+
+from expexp_ros.agents.house.env import ACTIONS, CELLS, REWARDS, HouseEnv
+from expexp_ros.agents.house.network import GAMMA, RouteModel, RouteNetworks, greedy
+from expexp_ros.agents.seeds import training_seed
+from expexp_ros.why_not.predictors import NEARNESS_GAMMA, Profile
+
+UPDATES = 1500
+HOUSES = 4
+STEPS_PER_HOUSE = 400
+EXPLORATION = 0.6
+EPISODE_STEPS = 10
+
+
+def train_routes(
+    seed: int, slip: float, updates: int, advance: Callable[[float], None]
+) -> RouteModel:
+    """Each update explores a few new houses and learns from those steps alone."""
+    rng = np.random.default_rng(seed)
+    torch.manual_seed(seed)
+    networks = RouteNetworks()
+    groups = [
+        {"params": weight, "lr": 0.02 if name.endswith("rewards") else 0.3}
+        for name, weight in networks.named_parameters()
+    ]
+    optimiser = torch.optim.Adam(groups, betas=(0.9, 0.99), eps=1e-12)
+    schedule = torch.optim.lr_scheduler.ExponentialLR(optimiser, 0.01 ** (1 / updates))
+    envs = [HouseEnv(slip) for _ in range(HOUSES)]
+    for _ in range(updates):
+        plans = [env.reset(seed=training_seed(rng))[0][:CELLS] for env in envs]
+        kinds = torch.from_numpy(np.stack(plans)).long()
+        q = networks.policy(kinds)
+        policy = greedy(q[:, 0])
+        steps = torch.tensor(
+            [
+                (house, *step)
+                for house, env in enumerate(envs)
+                for step in _explore(env, policy[house].tolist(), rng)
+            ]
+        )
+        rewards = steps[:, 5:]
+        values, nearness = networks.influences(kinds, policy)
+        on_policy = values.gather(2, policy[:, None, None].expand_as(values[:, :, :1]))[:, :, 0]
+        loss = (
+            _td_loss(q, GAMMA * q.amax(2), steps, rewards.sum(1, keepdim=True))
+            + _td_loss(values, GAMMA * on_policy, steps, rewards)
+            + _td_loss(nearness, NEARNESS_GAMMA * nearness.amax(2), steps, rewards.abs())
+            + _ending_loss(networks.policy.endings(kinds), steps)
+            + _ending_loss(networks.predictors.endings(kinds), steps)
+        )
+        optimiser.zero_grad()
+        loss.backward()
+        optimiser.step()
+        schedule.step()
+        advance(1 / updates)
+    profile = Profile(
+        sources=tuple(REWARDS),
+        gamma=GAMMA,
+        lowest=tuple(min(reward, 0) for reward in REWARDS.values()),
+        highest=tuple(max(reward, 0) for reward in REWARDS.values()),
+        transitions=updates * HOUSES * STEPS_PER_HOUSE,
+    )
+    return RouteModel(networks, profile)
+
+
+def _explore(env: HouseEnv, policy: list[int], rng: np.random.Generator) -> list[tuple]:
+    """Short epsilon-greedy runs from random cells: cell, action, next cell, ended, rewards."""
+    poses, steps, ended, cell = env.poses(), [], True, 0
+    guesses = rng.integers(len(ACTIONS), size=STEPS_PER_HOUSE).tolist()
+    for count, draw in enumerate(rng.random(STEPS_PER_HOUSE).tolist()):
+        if ended or count % EPISODE_STEPS == 0:
+            cell = int(env.place(poses[rng.integers(len(poses))])[CELLS])
+        action = guesses[count] if draw < EXPLORATION else policy[cell]
+        observation, _, ended, _, info = env.step(action)
+        before, cell = cell, int(observation[CELLS])
+        steps.append((before, action, cell, ended, *(info["rewards"].get(s, 0.0) for s in REWARDS)))
+    return steps
+
+
+def _td_loss(
+    q: torch.Tensor, future: torch.Tensor, steps: torch.Tensor, rewards: torch.Tensor
+) -> torch.Tensor:
+    house, cell, action, next_cell, ended = steps[:, :5].long().T
+    target = rewards + (1 - ended[:, None]) * future.detach()[house, :, next_cell]
+    return (q[house, :, action, cell] - target).square().sum(1).mean()
+
+
+def _ending_loss(chance: torch.Tensor, steps: torch.Tensor) -> torch.Tensor:
+    house, cell, action, _, ended = steps[:, :5].long().T
+    return (chance[house, action, cell] - ended).square().mean()

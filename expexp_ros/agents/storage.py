@@ -1,0 +1,42 @@
+"""The model folder of an agent that ships with the package."""
+
+import hashlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+import safetensors.torch
+import torch
+from pydantic import Field
+from torch import nn
+
+from expexp_ros.model_files import building_from, load_model, save_model
+from expexp_ros.why_not.predictors import Profile
+from expexp_ros.yaml_file import Schema
+
+VERSION = 1
+
+
+class Training(Schema):
+    """How an agent was trained."""
+
+    seed: int
+    slip: float = Field(ge=0, lt=1)
+    profile: Profile
+
+
+def save_agent(folder: Path, name: str, training: Training, networks: nn.Module) -> None:
+    save_model(folder, f"{name} agent", VERSION, training.model_dump(), networks.state_dict())
+
+
+@contextmanager
+def loading_agent(folder: Path, name: str) -> Iterator[tuple[Training, Mapping[str, torch.Tensor]]]:
+    """Yield the stored parts, and report in one line any that do not fit."""
+    config, tensors = load_model(folder, f"{name} agent", VERSION)
+    with building_from(folder):
+        yield Training.model_validate(config), tensors
+
+
+def policy_id(name: str, policy: nn.Module) -> str:
+    weights = safetensors.torch.save(policy.state_dict())
+    return f"{name}-{hashlib.sha256(weights).hexdigest()[:8]}"

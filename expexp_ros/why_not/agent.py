@@ -1,0 +1,58 @@
+"""A frozen policy together with its problem and its predictors."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import gymnasium as gym
+import numpy as np
+
+from expexp_ros.errors import ExpexpError
+from expexp_ros.why_not.predictors import Predictors
+from expexp_ros.why_not.problem import Problem
+
+BatchPolicy = Callable[[np.ndarray], np.ndarray]
+"""From flat observations, one in each row, to the action for each."""
+
+
+@dataclass(frozen=True)
+class Agent:
+    """Everything that a why-not answer needs."""
+
+    problem: Problem
+    policy: BatchPolicy | None
+    """None for an agent that is known only from its logs."""
+    predictors: Predictors
+    policy_id: str
+    frames: int = 1
+    """How many of the latest observations the policy sees."""
+    value: Callable[[np.ndarray], np.ndarray] | None = None
+    """The agent's own estimate of the value of flat observations, if it has one."""
+
+    def __post_init__(self) -> None:
+        sources = self.predictors.profile.sources
+        if missing := [name for name in self.problem.removals if name not in sources]:
+            raise ExpexpError(
+                f"There is a removal for {missing[0]!r}, which the rewards function never "
+                f"named. The sources are: {', '.join(sources)}."
+            )
+
+    @property
+    def features(self) -> int:
+        """The length of a flat observation."""
+        size = gym.spaces.flatdim(self.problem.spaces[0])
+        return size if self.frames == 1 else self.frames * (size + 1)
+
+    @property
+    def tolerance(self) -> float:
+        return self.problem.tolerance or 0.01 * float(self.predictors.profile.peaks.max())
+
+    def act(self, observations: np.ndarray) -> np.ndarray:
+        if self.policy is None:
+            raise ExpexpError(f"{self.policy_id} is known only from logs, so it cannot be run.")
+        return self.policy(observations)
+
+    def values(self, observations: np.ndarray) -> np.ndarray:
+        """The agent's own values, or else the best that its predictors add up to."""
+        if self.value is not None:
+            return self.value(observations)
+        return self.predictors.predict(observations).values.sum(1).max(1)

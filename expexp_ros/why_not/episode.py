@@ -1,0 +1,108 @@
+"""A running episode that can be written down, rebuilt and copied."""
+
+import copy
+import json
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import Field, StrictInt, ValidationError
+
+from expexp_ros.errors import ExpexpError
+from expexp_ros.why_not.problem import Problem, Removal, Transition
+from expexp_ros.yaml_file import Schema
+
+MAX_REPLAY = 1000
+"""The most steps that are replayed to rebuild a state."""
+MAX_STATE_LENGTH = 10_000
+
+
+class State(Schema):
+    """A state as the way to reach it: reset with this seed and these options, take these actions."""
+
+    version: Literal[1] = 1
+    seed: StrictInt = Field(ge=0, lt=2**63)
+    options: dict[str, Any] | None = None
+    actions: list[Annotated[StrictInt, Field(ge=0)]] = Field(default=[], max_length=MAX_REPLAY)
+
+
+def stack_frames(frames: list[np.ndarray], count: int) -> np.ndarray:
+    """The latest flat observations, oldest first, then a 1 for each that the episode has had."""
+    if count == 1:
+        return frames[-1]
+    missing = count - len(frames)
+    present = np.arange(count) >= missing
+    return np.concatenate([np.zeros_like(frames[0])] * missing + frames + [present])
+
+
+class Episode:
+    """An environment seen through flat observations and named rewards."""
+
+    def __init__(self, problem: Problem, frames: int = 1) -> None:
+        self.problem, self.env = problem, problem.make_env()
+        self._frame_count = frames
+        self.over = True
+
+    def reset(self, seed: int, options: dict[str, Any] | None = None) -> None:
+        self._start = State(seed=seed, options=options)
+        self.actions: list[int] = []
+        self.terminated = self.over = False
+        self._frames: list[np.ndarray] = []
+        self._see(self.env.reset(seed=seed, options=options)[0])
+
+    def step(self, action: int) -> Mapping[str, float]:
+        seen, reward, self.terminated, truncated, info = self.env.step(action)
+        rewards = self.problem.split_reward(
+            Transition(self._seen, action, float(reward), seen, self.terminated, truncated, info)
+        )
+        self.actions.append(action)
+        self.over = self.terminated or truncated
+        self._see(seen)
+        return rewards
+
+    def _see(self, seen: Any) -> None:
+        self._seen = seen
+        self._frames = [*self._frames, self.problem.flatten(seen)][-self._frame_count :]
+        self.observation = stack_frames(self._frames, self._frame_count)
+
+    def copy(self, seed: int | None = None) -> "Episode":
+        """An independent copy. With a seed, its luck from here on is its own."""
+        twin = copy.copy(self)
+        twin.env, twin.actions = copy.deepcopy(self.env), list(self.actions)
+        if seed is not None:
+            twin.env.unwrapped.np_random = np.random.default_rng(seed)
+        return twin
+
+    def remove(self, removal: Removal) -> bool:
+        """Take something out of the environment. False if the agent can never see that."""
+        seen = removal(self.env)
+        if seen is not None:
+            self._frames = self._frames[:-1]
+            self._see(seen)
+        return seen is not None
+
+    def state(self) -> str:
+        """JSON for `restore`, or nothing if the episode is too long to replay."""
+        if len(self.actions) > MAX_REPLAY:
+            return ""
+        return json.dumps({**self._start.model_dump(), "actions": self.actions})
+
+    def restore(self, state: str) -> None:
+        """Rebuild a state that came from anywhere."""
+        if len(state) > MAX_STATE_LENGTH:
+            raise ExpexpError(f"The state is longer than {MAX_STATE_LENGTH} characters.")
+        try:
+            start = State.model_validate_json(state)
+            if start.options and not self.problem.reset_options:
+                raise ValueError("this environment takes no options")
+            self.reset(start.seed, start.options)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            where = "".join(f"{key}: " for key in problem["loc"])[:80]
+            raise ExpexpError(f"The recorded state is invalid: {where}{problem['msg']}.") from error
+        except ValueError as error:
+            raise ExpexpError(f"The recorded state is invalid: {error}.") from error
+        for action in start.actions:
+            if self.over or action >= len(self.problem.action_names):
+                raise ExpexpError("The recorded actions cannot be replayed.")
+            self.step(action)

@@ -1,0 +1,66 @@
+"""What every kind of influence predictor offers."""
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from expexp_ros.yaml_file import Schema
+
+NEARNESS_GAMMA = 0.5
+"""The paper's discount: a source's influence halves with each step away from it."""
+
+
+class Profile(Schema):
+    """What the predictors were trained on."""
+
+    sources: tuple[str, ...] = Field(min_length=1)
+    gamma: float = Field(gt=0, le=1)
+    lowest: tuple[float, ...]
+    highest: tuple[float, ...]
+    """Each source's least and greatest reward in one step."""
+    transitions: int = Field(gt=0)
+    gap_error: float | None = Field(default=None, ge=0)
+    """The root mean square error of the predicted gap between two actions, where measured."""
+
+    @model_validator(mode="after")
+    def _check_lengths(self) -> "Profile":
+        if not len(self.sources) == len(self.lowest) == len(self.highest):
+            raise ValueError("each source needs a lowest and a highest reward")
+        return self
+
+    @property
+    def peaks(self) -> np.ndarray:
+        """The size of each source's largest reward, or 1 for a source that never gave one."""
+        peaks = np.maximum(np.abs(self.lowest), np.abs(self.highest))
+        return np.where(peaks > 0, peaks, 1.0)
+
+    @property
+    def harmful(self) -> np.ndarray:
+        """Which sources never give anything but penalties."""
+        return np.array(self.highest) <= 0
+
+
+class Prediction(NamedTuple):
+    """Both families of heads. Each array is indexed by observation, source and action."""
+
+    values: np.ndarray
+    """Signed discounted reward if the agent takes the action and then follows its policy.
+    The sources add up to the agent's action value."""
+    nearness: np.ndarray
+    """The paper's influence: the size of the reward under the max backup."""
+
+
+class Predictors(ABC):
+    """Estimates of how each source of reward bears on each action."""
+
+    profile: Profile
+
+    @abstractmethod
+    def predict(self, observations: np.ndarray) -> Prediction:
+        """Evaluate a batch of flat observations."""
+
+    @abstractmethod
+    def familiarity(self, observation: np.ndarray) -> np.ndarray:
+        """For each action, about how many training steps resembled taking it here."""

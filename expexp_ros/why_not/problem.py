@@ -1,0 +1,124 @@
+"""An environment, its sources of reward, and the words for them."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import gymnasium as gym
+import numpy as np
+
+from expexp_ros.errors import ExpexpError, UnknownNameError
+
+Point = tuple[float, float]
+Removal = Callable[[Any], Any]
+"""Takes a source out of a copy of the environment. Returns what the agent then observes, or
+None if its observations never show that source."""
+
+MAX_FEATURES = 100_000
+
+
+class Transition(NamedTuple):
+    """One step of an environment."""
+
+    observation: Any
+    action: int
+    reward: float
+    next_observation: Any
+    terminated: bool
+    truncated: bool = False
+    info: Mapping[str, Any] = {}
+
+
+@dataclass(frozen=True)
+class Problem:
+    """What an agent is up against. Only `make_env` and `rewards` are required."""
+
+    make_env: Callable[[], gym.Env]
+    rewards: Callable[[Transition], Mapping[str, float]]
+    """Splits a step's reward by source. A source that is left out gave nothing."""
+    actions: Sequence[str] | Mapping[str, str] = ()
+    """The actions' names in order, or each name with its words: {"left": "go left"}."""
+    consequences: Mapping[str, str | tuple[str, str]] = field(default_factory=dict)
+    """Completes "I would ...": {"stairs": "fall down the stairs"}. A source that gives both
+    rewards and penalties takes a pair, the reward first."""
+    removals: Mapping[str, Removal] = field(default_factory=dict)
+    """For interventions: how to take each source away."""
+    decoys: Mapping[str, Removal] = field(default_factory=dict)
+    """How to take away harmless look-alikes, as a control for `removals`."""
+    simulated: bool = True
+    """False if the environment drives something real. Answering then never steps it."""
+    tolerance: float | None = None
+    """Returns that differ by less are a tie. By default 1% of the largest reward."""
+    max_rollouts: int = 64
+    horizon: int = 300
+    """The most steps in one rollout."""
+    mode: str = "aggregated"
+    no_effect: str = "nothing would change"
+    """What to say of an action that leaves the observation as it was."""
+    locate: Callable[[Any], Point] | None = None
+    """Where the agent is in an environment, for drawing paths."""
+    survey: Callable[[Any], Sequence[tuple[Point, Any]]] | None = None
+    """What the agent would observe at each place of an environment, for heat maps."""
+    reset_options: bool = False
+    """Whether `reset` checks its options well enough to take them from a message."""
+
+    def __post_init__(self) -> None:
+        if self.max_rollouts < 2 or self.horizon < 1:
+            raise ExpexpError("max_rollouts must be at least 2, and horizon at least 1.")
+        if self.tolerance is not None and not self.tolerance > 0:
+            raise ExpexpError(f"The tolerance must be positive, not {self.tolerance}.")
+
+    @cached_property
+    def spaces(self) -> tuple[gym.Space, gym.spaces.Discrete]:
+        """The observation space and the action space."""
+        env = self.make_env()
+        observations, actions = env.observation_space, env.action_space
+        if not isinstance(actions, gym.spaces.Discrete) or actions.start != 0:
+            raise ExpexpError(
+                f"Why-not questions need discrete actions numbered from 0, but this "
+                f"environment has {actions}. Wrap it so that its action space is Discrete."
+            )
+        try:
+            size = gym.spaces.flatdim(observations)
+        except (ValueError, NotImplementedError) as error:
+            raise ExpexpError(
+                f"Observations must be numbers of a fixed shape, but they are {observations}."
+            ) from error
+        if size > MAX_FEATURES:
+            raise ExpexpError(f"An observation has {size} numbers; the limit is {MAX_FEATURES}.")
+        return observations, actions
+
+    @cached_property
+    def action_names(self) -> tuple[str, ...]:
+        count = int(self.spaces[1].n)
+        names = tuple(self.actions) or tuple(map(str, range(count)))
+        if len({name.casefold() for name in names}) != count or len(names) != count:
+            raise ExpexpError(f"Expected {count} different action names, but got {list(names)}.")
+        return names
+
+    def action_index(self, name: str) -> int:
+        """The number of an action, named in any letter case."""
+        for index, known in enumerate(self.action_names):
+            if known.casefold() == name.strip().casefold():
+                return index
+        raise UnknownNameError("action", name, self.action_names)
+
+    def flatten(self, observation: Any) -> np.ndarray:
+        return np.asarray(gym.spaces.flatten(self.spaces[0], observation))
+
+    def split_reward(self, transition: Transition) -> Mapping[str, float]:
+        """The step's named rewards, checked against the environment's."""
+        named = self.rewards(transition)
+        if not isinstance(named, Mapping):
+            raise ExpexpError(
+                f"The rewards function must return a dict of names and numbers, not {named!r}."
+            )
+        total = sum(named.values())
+        if not math.isclose(total, transition.reward, rel_tol=1e-4, abs_tol=1e-5):
+            raise ExpexpError(
+                f"The named rewards {dict(named)} add up to {total:g}, but the environment "
+                f"gave {transition.reward:g}. Every part of the reward needs a source."
+            )
+        return named
