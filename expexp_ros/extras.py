@@ -1,0 +1,60 @@
+"""Turn a missing optional library into one line that says what to install."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from expexp_ros.errors import ExpexpError
+
+EXIT_BAD_INPUT = 2
+"""The exit status after an `ExpexpError`. Starting again would not help."""
+
+EXTRA_OF = {
+    "crafter": "crafter",
+    "gymnasium": "rl",
+    "joblib": "train",
+    "matplotlib": "train",
+    "mcap": "logs",
+    "minigrid": "minigrid",
+    "mujoco": "sim",
+    "rosbags": "logs",
+    "sacrebleu": "train",
+    "safetensors": "model",
+    "scipy": "train",
+    "sklearn": "train",
+    "stable_baselines3": "rl",
+    "torch": "model",
+}
+
+
+def describe_missing(module: str) -> str | None:
+    """What to do about a module that did not import, if it is one of the optional ones."""
+    library = module.partition(".")[0]
+    if extra := EXTRA_OF.get(library):
+        return (
+            f"{library} is not installed. In the expexp_ros folder, run: pip install '.[{extra}]'"
+        )
+    if library == "rclpy" or library.endswith(("_msgs", "_interfaces")):
+        return (
+            f"ROS 2 is not installed ({library} is missing). Source your ROS, or on Linux x86-64 "
+            "run in the expexp_ros folder: pip install '.[ros]'"
+        )
+    if module in ("expexp_ros.msg", "expexp_ros.srv"):
+        return "The expexp_ros messages are not built. Run colcon build, and source its setup file."
+    return None
+
+
+@contextmanager
+def exiting_on_bad_input() -> Iterator[None]:
+    """End the program with one line, and no traceback, on bad input or a missing extra."""
+    try:
+        yield
+    except ExpexpError as error:
+        message: str | None = str(error)
+    except ModuleNotFoundError as error:
+        if not (message := describe_missing(error.name or "")):
+            raise
+    else:
+        return
+    print(message, file=sys.stderr)
+    sys.exit(EXIT_BAD_INPUT)

@@ -1,0 +1,2 @@
+string cause
+float64 probability
