@@ -32,9 +32,9 @@ class ValueIteration(nn.Module):
         self.outcomes = nn.Parameter(0.1 * torch.randn(3, len(KINDS)))
         """Logits of entering, staying put and ending the trip, by the next cell's kind."""
 
-    def endings(self, kinds: torch.Tensor) -> torch.Tensor:
-        """The chance that the trip ends at once, by house, action and cell."""
-        return self.moves.softmax(1) @ self.outcomes.softmax(0)[2, kinds[:, _NEIGHBOURS]]
+    def fates(self, kinds: torch.Tensor) -> torch.Tensor:
+        """The chance of each of the three outcomes, by house, action and cell."""
+        return self.moves.softmax(1) @ self.outcomes.softmax(0)[:, kinds[:, _NEIGHBOURS]]
 
     def forward(
         self,

@@ -10,7 +10,7 @@ from expexp_ros.agents.house.network import GAMMA, RouteModel, RouteNetworks, gr
 from expexp_ros.agents.seeds import training_seed
 from expexp_ros.why_not.predictors import NEARNESS_GAMMA, Profile
 
-UPDATES = 1500
+UPDATES = 1000
 HOUSES = 4
 STEPS_PER_HOUSE = 400
 EXPLORATION = 0.6
@@ -25,11 +25,11 @@ def train_routes(
     torch.manual_seed(seed)
     networks = RouteNetworks()
     groups = [
-        {"params": weight, "lr": 0.02 if name.endswith("rewards") else 0.3}
+        {"params": weight, "lr": 0.01 if name.endswith("rewards") else 0.15}
         for name, weight in networks.named_parameters()
     ]
-    optimiser = torch.optim.Adam(groups, betas=(0.9, 0.99), eps=1e-12)
-    schedule = torch.optim.lr_scheduler.ExponentialLR(optimiser, 0.01 ** (1 / updates))
+    optimiser = torch.optim.Adam(groups, betas=(0.9, 0.98), eps=1e-12)
+    schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda done: (1 - done / updates) ** 2)
     envs = [HouseEnv(slip) for _ in range(HOUSES)]
     for _ in range(updates):
         plans = [env.reset(seed=training_seed(rng))[0][:CELLS] for env in envs]
@@ -50,8 +50,8 @@ def train_routes(
             _td_loss(q, GAMMA * q.amax(2), steps, rewards.sum(1, keepdim=True))
             + _td_loss(values, GAMMA * on_policy, steps, rewards)
             + _td_loss(nearness, NEARNESS_GAMMA * nearness.amax(2), steps, rewards.abs())
-            + _ending_loss(networks.policy.endings(kinds), steps)
-            + _ending_loss(networks.predictors.endings(kinds), steps)
+            + _fate_loss(networks.policy.fates(kinds), steps)
+            + _fate_loss(networks.predictors.fates(kinds), steps)
         )
         optimiser.zero_grad()
         loss.backward()
@@ -90,6 +90,7 @@ def _td_loss(
     return (q[house, :, action, cell] - target).square().sum(1).mean()
 
 
-def _ending_loss(chance: torch.Tensor, steps: torch.Tensor) -> torch.Tensor:
-    house, cell, action, _, ended = steps[:, :5].long().T
-    return (chance[house, action, cell] - ended).square().mean()
+def _fate_loss(fates: torch.Tensor, steps: torch.Tensor) -> torch.Tensor:
+    """Values alone tell moving on, staying put and ending apart only slowly."""
+    house, cell, action, next_cell, ended = steps[:, :5].long().T
+    return -fates[2 * ended + (cell == next_cell), house, action, cell].log().mean()

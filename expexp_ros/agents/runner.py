@@ -1,0 +1,63 @@
+"""Play any agent, one step at a time."""
+
+from pathlib import Path
+from uuid import uuid4
+
+import numpy as np
+
+from expexp_ros.agents.registry import load_agent
+from expexp_ros.agents.step import AgentStep
+from expexp_ros.errors import ExpexpError
+from expexp_ros.why_not.agent import Agent
+from expexp_ros.why_not.episode import Episode
+
+
+class Runner:
+    """Not thread-safe. Pausing is not calling `step`."""
+
+    def __init__(
+        self, agent: str | Agent, robot_id: str = "agent", seed: int = 0, model: Path | None = None
+    ) -> None:
+        """`agent` and `model` are as for `WhyNotService`. The first episode is ready at once."""
+        self.agent = load_agent(agent, model) if isinstance(agent, str) else agent
+        self.robot_id = robot_id
+        self._episode = Episode(self.agent.problem, self.agent.frames)
+        self.reset(seed)
+
+    @property
+    def done(self) -> bool:
+        """Whether the episode is over, so that the next `step` starts another."""
+        return self._episode.over
+
+    def reset(self, seed: int | None = None) -> None:
+        """Start an episode from `seed`, or from the one after the last."""
+        seed = self.seed + 1 if seed is None else seed
+        if not 0 <= seed < 2**63:
+            raise ExpexpError(f"A seed is from 0 to 2**63 - 1, not {seed}.")
+        self.seed: int = seed
+        self.episode_id = f"{seed}-{uuid4().hex[:6]}"
+        self._episode.reset(seed)
+
+    def step(self) -> AgentStep:
+        """Let the policy choose and act. Returns the choice, with the state before it."""
+        if self.done:
+            self.reset()
+        episode, names = self._episode, self.agent.problem.action_names
+        action = int(self.agent.act(episode.observation[None])[0])
+        choice = AgentStep(
+            self.robot_id,
+            self.episode_id,
+            len(episode.actions),
+            self.agent.policy_id,
+            episode.observation.astype(np.float32),
+            names[action],
+            names,
+            episode.state(),
+        )
+        episode.step(action)
+        return choice
+
+    def render(self) -> np.ndarray | None:
+        """The environment as it is now, height by width by RGB, if it renders to an array."""
+        env = self._episode.env
+        return np.asarray(env.render(), np.uint8) if env.render_mode == "rgb_array" else None

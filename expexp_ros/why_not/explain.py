@@ -1,0 +1,109 @@
+"""Answer one question about one state."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from expexp_ros.errors import ExpexpError, require_known
+from expexp_ros.why_not import answer, conditions, wording
+from expexp_ros.why_not.agent import Agent
+from expexp_ros.why_not.answer import Answer, Path
+from expexp_ros.why_not.causes import explain_gap, intervene
+from expexp_ros.why_not.episode import Episode
+from expexp_ros.why_not.findings import Findings
+from expexp_ros.why_not.rollouts import Trials, typical
+from expexp_ros.why_not.verdict import (
+    MIN_FAMILIARITY,
+    Comparison,
+    compare,
+    judge,
+    measure,
+    mostly_stuck,
+)
+
+_WORDINGS = {
+    "aggregated": wording.word_aggregated,
+    "local": wording.word_local,
+    "heatmap": conditions.word_heat_map,
+    "q_values": conditions.word_q_values,
+    "paper": conditions.word_paper,
+    "paper_local": conditions.word_paper_local,
+}
+_CHECKED = ("aggregated", "local")
+
+
+def investigate(
+    agent: Agent, observation: np.ndarray, start: Episode | None, chosen: int, asked: Sequence[int]
+) -> Findings:
+    """Compare the action `chosen` with the actions `asked`.
+
+    `start` is the state, which stays as it is. Without one, only the predictors are asked.
+    """
+    values = agent.predictors.predict(observation[None]).values[0]
+    comparison = predicted = Comparison(values[:, chosen], values[:, asked[0]])
+    trials, cause, problem = None, None, agent.problem
+    if start is None:
+        verdict = judge(predicted, agent.tolerance)
+        if asked[0] == chosen:
+            verdict = answer.SAME_CHOICE
+        elif agent.predictors.familiarity(observation)[[chosen, asked[0]]].min() < MIN_FAMILIARITY:
+            verdict = answer.TOO_LITTLE_EXPERIENCE
+    else:
+        trials = Trials(agent, start, chosen, asked)
+        if 2 * sum(run.starts_with(asked) for run in trials.mine) > len(trials.mine):
+            comparison, verdict = measure(agent, trials), answer.SAME_CHOICE
+        else:
+            comparison = compare(agent, trials, predicted if len(asked) == 1 else None)
+            verdict = judge(comparison, agent.tolerance)
+            cause = intervene(agent, start, asked, problem.removals, problem.decoys)
+        if verdict == answer.MY_WAY_BETTER and mostly_stuck(trials.yours) > mostly_stuck(
+            trials.mine
+        ):
+            verdict = answer.WOULD_GET_STUCK
+    if cause is None and verdict == answer.MY_WAY_BETTER and comparison.sure:
+        cause = explain_gap(agent, comparison, start, chosen, asked)
+    return Findings(agent, observation, chosen, asked, trials, comparison, verdict, cause)
+
+
+def explain(
+    agent: Agent,
+    observation: np.ndarray,
+    start: Episode | None,
+    chosen: int,
+    asked: Sequence[int],
+    mode: str = "",
+) -> Answer:
+    """Investigate, and word the findings in one of `answer.MODES` or the problem's own."""
+    mode = require_known("mode", mode or agent.problem.mode, answer.MODES)
+    maps: tuple[answer.HeatMap, ...] = ()
+    if mode == "heatmap":
+        if start is None:
+            raise ExpexpError("A heat map needs an environment that can be copied and replayed.")
+        maps = conditions.heat_maps(agent, start)
+    findings = investigate(agent, observation, start, chosen, asked)
+    return Answer(
+        _WORDINGS[mode](findings),
+        findings.verdict,
+        findings.cause.source if findings.cause and mode in _CHECKED else "",
+        answer.PREDICTORS if start is None else answer.ROLLOUTS,
+        mode,
+        agent.predictors.profile.sources,
+        _path(findings, 0),
+        _path(findings, 1),
+        maps,
+    )
+
+
+def _path(findings: Findings, side: int) -> Path:
+    actions, points = [(findings.chosen, findings.asked[0])[side]], []
+    if trials := findings.trials:
+        run = typical((trials.mine, trials.yours)[side])
+        actions, points = run.actions, run.points
+    values = (findings.comparison.mine, findings.comparison.yours)[side]
+    return Path(
+        tuple(findings.agent.problem.action_names[action] for action in actions),
+        tuple((float(x), float(y)) for x, y in points),
+        float(values.sum()),
+        tuple(values.tolist()),
+        tuple(findings.influences[side].mean(0).tolist()),
+    )

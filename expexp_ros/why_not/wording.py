@@ -1,0 +1,158 @@
+"""Put checked findings into words. Every clause stands on a measured or predicted number."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from expexp_ros.why_not import answer
+from expexp_ros.why_not.conditions import local_influences
+from expexp_ros.why_not.contrast import contrast, expected_events
+from expexp_ros.why_not.findings import Findings
+from expexp_ros.why_not.phrases import doing, listed, steps, when
+from expexp_ros.why_not.rollouts import Rollout, Trials
+from expexp_ros.why_not.verdict import mostly_stuck
+
+ONE_STEP_AWAY = 0.75
+"""Of a source's largest reward. Its influence is about 1 a step away, and 0.5 two steps away."""
+FAINT = 0.02
+
+
+def word_aggregated(findings: Findings) -> str:
+    """Compare the two whole paths."""
+    parts = [_caveat(findings), _cause(findings), _verdict(findings), _near_miss(findings)]
+    return " ".join(filter(None, parts))
+
+
+def word_local(findings: Findings) -> str:
+    """Add what comes next on each path."""
+    return " ".join(filter(None, [word_aggregated(findings), _next_steps(findings)]))
+
+
+def _caveat(findings: Findings) -> str:
+    if findings.trials is not None:
+        return ""
+    first = ", and I can judge only the first step" if len(findings.asked) > 1 else ""
+    return f"I cannot try this out, so I go by experience alone{first}."
+
+
+def _ways(findings: Findings) -> tuple[str, str]:
+    problem, asked = findings.agent.problem, findings.asked
+    if findings.trials is None:
+        asked = asked[:1]
+    elif asked[0] == findings.chosen and findings.verdict != answer.SAME_CHOICE:
+        return "follow my own route", doing(problem, asked)
+    return doing(problem, [findings.chosen]), doing(problem, asked)
+
+
+def _cause(findings: Findings) -> str:
+    if findings.cause is None:
+        return ""
+    (mine, yours), name = _ways(findings), findings.cause.source
+    if findings.cause.changes_choice:
+        return f"I chose to {mine} because of the {name}: without the {name}, I would {yours}."
+    return f"It is worse to {yours} because of the {name}."
+
+
+def _verdict(findings: Findings) -> str:
+    (mine, yours), trials, verdict = _ways(findings), findings.trials, findings.verdict
+    if verdict == answer.SAME_CHOICE:
+        outlook = trials and _outlook(findings, trials, trials.mine)
+        return f"I did choose to {yours}." + (f" I expect to {outlook}." if outlook else "")
+    if verdict == answer.TOO_LITTLE_EXPERIENCE:
+        if trials is None:
+            return f"I have too little experience of what happens here if I {yours}, or {mine}."
+        return (
+            f"I cannot tell whether it is better to {yours} or to {mine}: "
+            f"in {len(trials.mine)} trials of each, luck mattered more than the choice."
+        )
+    if verdict == answer.WOULD_GET_STUCK:
+        usually = "" if trials and trials.exact else "most likely "
+        return f"If I were to {yours}, I would {usually}get stuck, repeating the same steps."
+    if verdict == answer.EQUALLY_GOOD:
+        return f"It would be about as good to {yours} as to {mine}. {_tie(findings)}".strip()
+    probably = "" if trials is not None and findings.comparison.sure else "probably "
+    if verdict == answer.YOUR_WAY_BETTER:
+        return f"You are {probably}right: it is better to {yours}. {_differences(findings)}".strip()
+    return f"{_differences(findings)} It is {probably}better to {mine}.".strip()
+
+
+def _outlook(findings: Findings, trials: Trials, runs: Sequence[Rollout]) -> str:
+    """The biggest thing that nearly always happens, and when."""
+    peaks = findings.agent.predictors.profile.peaks
+    events = expected_events(findings, runs)
+    if not events:
+        return ""
+    _, words, step = max(events, key=lambda event: peaks[event[0]])
+    return f"{words} {when(step, trials.exact)}"
+
+
+def _tie(findings: Findings) -> str:
+    if trials := findings.trials:
+        if mostly_stuck(trials.mine) and mostly_stuck(trials.yours):
+            return "Either way I would get stuck."
+        outlook = _outlook(findings, trials, trials.mine)
+        if outlook and outlook == _outlook(findings, trials, trials.yours):
+            return f"Either way I expect to {outlook}."
+    return ""
+
+
+def _differences(findings: Findings) -> str:
+    """The two sources that most favour the verdict, after the one that most speaks against it."""
+    comparison, trials = findings.comparison, findings.trials
+    support = comparison.shares * np.sign(comparison.gap)
+    clear = np.abs(support) > np.maximum(1.5 * comparison.errors, abs(comparison.gap) / 5)
+    order = [index for index in np.argsort(-support) if clear[index]]
+    reasons = [contrast(findings, index) for index in order[:2] if support[index] > 0]
+    text = f"I would {listed(reasons)}" if reasons else ""
+    if reasons and support[order[-1]] < 0:
+        text = f"I would {contrast(findings, order[-1])}, but {text}"
+    if trials and len(findings.asked) == 1 and all(map(_goes_nowhere, trials.yours)):
+        text = findings.agent.problem.no_effect + (f", so {text}" if text else "")
+    return f"If I were to {_ways(findings)[1]}, {text}." if text else ""
+
+
+def _goes_nowhere(run: Rollout) -> bool:
+    return len(run.actions) > 1 and np.array_equal(*run.observations[:2])
+
+
+def near_misses(findings: Findings) -> list[str]:
+    """The harmful sources that only the user's path comes within a step of, without touching."""
+    if findings.trials is None or findings.verdict != answer.MY_WAY_BETTER:
+        return []
+    profile = findings.agent.predictors.profile
+    mine, yours = (path.max(0) / profile.peaks for path in findings.influences)
+    touched = np.mean([run.rewards.any(0) for run in findings.trials.yours], 0) > 0.5
+    near = profile.harmful & ~touched & (yours > ONE_STEP_AWAY) & (mine < ONE_STEP_AWAY)
+    return [profile.sources[index] for index in np.flatnonzero(near)]
+
+
+def _near_miss(findings: Findings) -> str:
+    names = [f"the {name}" for name in near_misses(findings)]
+    return f"Your way also comes within a step of {listed(names)}." if names else ""
+
+
+def _next_steps(findings: Findings) -> str:
+    """The events of both segments, or failing any, the nearest influences on a common scale."""
+    trials, length = findings.trials, findings.segment
+    if trials is None or findings.verdict == answer.SAME_CHOICE:
+        return ""
+    mine, yours = (
+        listed([words for _, words, _ in expected_events(findings, runs, length)])
+        for runs in (trials.mine, trials.yours)
+    )
+    if mine and mine == yours:
+        return f"Either way, in the next {steps(length)} I expect to {mine}."
+    if mine or yours:
+        return (
+            f"In the next {steps(length)} I expect to {mine or 'just get on my way'}; "
+            f"your way, I would {yours or 'not get that far'}."
+        )
+    profile = findings.agent.predictors.profile
+    scaled = [path[:length] / profile.peaks for path in findings.influences]
+    mine, yours = (
+        listed([f"the {profile.sources[i]}" for i in top if path[:, i].max() > FAINT]) or "nothing"
+        for top, path in zip(local_influences(*scaled), scaled, strict=True)
+    )
+    if mine == yours:
+        return ""
+    return f"The next {steps(length)} bring me near {mine}; your way, near {yours}."
