@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from expexp_ros.resources import CONFIG
 from expexp_ros.task.explanation import UNKNOWN
+from expexp_ros.task.mapping import CheckedMapping, Mapping
 from expexp_ros.yaml_file import Schema, read_yaml
 
 FETCH_TASK = CONFIG / "fetch_task.yaml"
@@ -89,6 +90,7 @@ class Task(Schema):
     actions: dict[Name, Action] = Field(min_length=1, max_length=32)
     causes: dict[Name, Cause] = Field(min_length=1, max_length=64)
     words: Words = Words()
+    mapping: CheckedMapping = Mapping()
 
     @model_validator(mode="after")
     def _check_causes(self) -> "Task":

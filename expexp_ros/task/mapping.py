@@ -1,0 +1,104 @@
+"""The part of a task file that says where a robot's topics, or a log's columns, come in."""
+
+from typing import Annotated
+
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
+
+from expexp_ros.yaml_file import Schema
+
+Name = Annotated[str, Field(min_length=1, max_length=200)]
+Value = float | str
+
+
+def _listed(value: object) -> object:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+class Source(Schema):
+    """A field of a topic's messages, or a CSV column if there is no topic.
+
+    An action server counts as a topic with its result's fields and `status`, which is active,
+    succeeded, canceled or aborted. With `equals`, `above` or `below`, the source is a test.
+    """
+
+    topic: str = Field("", pattern=r"^(/?[A-Za-z_][A-Za-z0-9_]*(/[A-Za-z_][A-Za-z0-9_]*)*)?$")
+    field: Name
+    equals: Annotated[tuple[Value, ...], BeforeValidator(_listed)] = ()
+    above: float | None = None
+    below: float | None = None
+
+    @property
+    def is_test(self) -> bool:
+        return bool(self.equals) or self.above is not None or self.below is not None
+
+    def holds(self, value: Value) -> bool:
+        """Whether a value passes the test. Without one, any number but zero does."""
+        if self.equals:
+            return value in self.equals
+        if isinstance(value, str):
+            return False
+        if not self.is_test:
+            return abs(value) > 0
+        return (self.above is None or value > self.above) and (
+            self.below is None or value < self.below
+        )
+
+    @model_validator(mode="after")
+    def _check_test(self) -> "Source":
+        if self.equals and (self.above, self.below) != (None, None):
+            raise ValueError("give equals, or above and below, but not both")
+        return self
+
+
+class ActionSource(Schema):
+    """An action's status comes from a ROS action server, or a test that holds while it runs."""
+
+    server: Name | None = None
+    active: Source | None = None
+
+    @model_validator(mode="after")
+    def _check_one(self) -> "ActionSource":
+        if (self.server is None) == (self.active is None):
+            raise ValueError("give either server or active")
+        return self
+
+
+class EpisodeSource(Schema):
+    """Tests that start, end and fail an episode. Without them, each log is one episode."""
+
+    starts: Source | None = None
+    ends: Source | None = None
+    fails: Source | None = None
+
+
+class Mapping(Schema):
+    """A signal that is not listed here is the CSV column of the same name."""
+
+    signals: dict[Name, Source] = {}
+    actions: dict[Name, ActionSource] = {}
+    episode: EpisodeSource = EpisodeSource()
+
+    @property
+    def tests(self) -> list[Source]:
+        """The sources that mark episodes and actions."""
+        marks = [self.episode.starts, self.episode.ends, self.episode.fails]
+        return list(filter(None, marks + [action.active for action in self.actions.values()]))
+
+    @property
+    def reports_failures(self) -> bool:
+        """Whether the robot says when it fails. If not, each episode is explained at its end."""
+        return bool(self.episode.fails or any(action.server for action in self.actions.values()))
+
+
+def _check_names(mapping: Mapping, task: ValidationInfo) -> Mapping:
+    for section in "signals", "actions":
+        valid = task.data.get(section, ())
+        if unknown := set(getattr(mapping, section)) - set(valid):
+            raise ValueError(
+                f"{section}.{min(unknown)} is not one of the task's {section}: {', '.join(valid)}"
+            )
+    return mapping
+
+
+CheckedMapping = Annotated[Mapping, AfterValidator(_check_names)]
+"""For a field that follows a task's `signals` and `actions`."""
