@@ -22,6 +22,7 @@ signals:
   - camera_valid     # share of the camera's pixels that hold a reading
   - surface_seen     # share of the table top that is where the map says
   - unseen_share     # share of the object's remembered place that no view could see
+  - seen_from_side   # share of the object that showed from another viewpoint
   - reach            # metres from the robot's middle at which it can still grasp the object
   - gripper_gap      # metres between the fingers
   - gripper_limit    # the widest object that the gripper can take, in metres
@@ -78,7 +79,7 @@ causes:
     because: "{culprit} is hiding it"
     actions: [detect]
     recovery: {text: "Please move {culprit} aside.", verb: move_aside, target: "{culprit}"}
-    evidence: ["My best view showed {object_visible}% of {object}."]
+    evidence: ["I see {object_visible}% of {object} from here, and saw {seen_from_side}% from the side."]
   mislocalized:
     because: I am lost
     recovery: {text: "Please show me where I am on my map.", verb: relocalize, target: robot}

@@ -1,0 +1,78 @@
+"""What the simulation asks of a physics engine, and the choice between engines."""
+
+from dataclasses import dataclass, replace
+from importlib import import_module
+from importlib.util import find_spec
+from shutil import which
+from typing import Protocol
+
+from expexp_ros.errors import ExpexpError, require_known
+from expexp_ros.sim import fetch
+from expexp_ros.sim.scene import Scene
+from expexp_ros.sim.shapes import Array, Pose
+
+TICK = 0.1
+"""Seconds between two commands."""
+SIMULATORS = ("auto", "gazebo", "mujoco")
+GAZEBO_RELEASES = (("gz.sim8", "gz.math7"), ("gz.sim9", "gz.math8"), ("gz.sim", "gz.math"))
+"""The Python modules of Harmonic, Ionic and Jetty."""
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """Joint values in the order of `fetch.JOINT_NAMES`, and poses as rows of x y z qw qx qy qz:
+    first the robot's base, then the scene's items."""
+
+    positions: Array
+    velocities: Array
+    poses: Array
+
+    def pose(self, row: int) -> Pose:
+        return Pose.from_values(self.poses[row].tolist())
+
+    def applied_to(self, scene: Scene) -> Scene:
+        """The scene from which the world was started, with everything where it now is."""
+        items = (replace(item, pose=self.pose(i + 1)) for i, item in enumerate(scene.items))
+        joints = tuple(self.positions.clip(fetch.LOWER, fetch.UPPER).tolist())
+        return Scene(scene.house, tuple(items), self.pose(0), joints)
+
+
+class Physics(Protocol):
+    """A running world. Objects are held by friction alone, so there is no call to attach one."""
+
+    def step(self, velocities: Array) -> Snapshot:
+        """Drive each joint at a velocity, within its effort limit, for one `TICK`."""
+
+    def close(self) -> None:
+        """Free the world, and close its window."""
+
+
+def find_gazebo() -> tuple[str, str] | None:
+    """The names of the installed Gazebo's sim and math modules."""
+    if find_spec("gz") is None:
+        return None
+    return next((names for names in GAZEBO_RELEASES if all(map(find_spec, names))), None)
+
+
+def choose_simulator(name: str) -> str:
+    """Settle `auto`, and check that an engine which was asked for is there."""
+    require_known("simulator", name, SIMULATORS)
+    if name == "mujoco" or find_gazebo():
+        return "gazebo" if name == "auto" else name
+    if name == "auto":
+        return "mujoco"
+    if which("gz"):
+        raise ExpexpError(
+            "Gazebo is installed, but this Python has no bindings for it. For Harmonic, install "
+            "python3-gz-sim8 from Gazebo's apt repository, or gz-sim8-python from conda-forge."
+        )
+    raise ExpexpError(
+        "Gazebo is not installed. Get gz-sim8, gz-sim8-python and gz-math7-python from "
+        "conda-forge (see docs/install.md), or use the simulator 'mujoco'."
+    )
+
+
+def start_physics(simulator: str, scene: Scene, *, gui: bool = False) -> Physics:
+    """Start an engine from a scene."""
+    physics: Physics = import_module(f"{__name__}_{choose_simulator(simulator)}").Engine(scene, gui)
+    return physics

@@ -1,0 +1,164 @@
+"""Grasps and arm paths, checked for collisions in the world as the robot believes it to be."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from math import atan2, ceil, cos, pi, radians, sin
+
+import mujoco
+import numpy as np
+
+from expexp_ros.sim import fetch, mjcf
+from expexp_ros.sim.kinematics import furthest_reach, solve_arm
+from expexp_ros.sim.objects import Item
+from expexp_ros.sim.scene import Scene
+from expexp_ros.sim.shapes import Array, ahead_of, as_vector, wrap
+
+WORKING_TORSO = 0.38
+WIDEST_GRASP = 2 * fetch.FINGER_TRAVEL - 0.012
+GRASP_DEPTH = 0.025
+"""How far below its top an object is held."""
+PITCHES = tuple(map(radians, (75, 90, 55)))
+"""Of the gripper, best first."""
+CLEARANCE = 0.004
+Path = list[Array]
+
+
+def _carrying_pose() -> Array:
+    """High, close to the body, and to the left of the camera's view."""
+    pan = 0.8
+    point = np.array([*ahead_of((0.033, 0.0, pan), 0.555), 1.02])
+    arm = solve_arm(point, pan, radians(82), WORKING_TORSO)
+    if arm is None:
+        raise AssertionError("the carrying pose is out of reach")
+    return arm
+
+
+CARRYING = _carrying_pose()
+
+
+@dataclass(frozen=True)
+class Grasp:
+    """Where the gripper goes and how it points, in the base's frame."""
+
+    point: Array
+    yaw: float
+    pitch: float
+
+
+def reach_for(item: Item) -> float:
+    """How far from the robot's middle an item at this height can be grasped."""
+    height = item.pose.position[2] + item.height / 2 - GRASP_DEPTH
+    return furthest_reach(height, min(PITCHES), WORKING_TORSO)
+
+
+def sample_grasps(item: Item, centre: Array, yaw: float) -> list[Grasp]:
+    """Grasps from the robot's side that fit an item, from its shape alone.
+
+    `centre` and `yaw` are the item's, in the base's frame.
+    """
+    point = centre + np.array([0.0, 0.0, item.height / 2 - GRASP_DEPTH])
+    radial, (length, width, _) = atan2(point[1], point[0]), item.shape.size
+    if item.shape.kind == "cylinder":
+        options = [(0.0, width), (0.35, width), (-0.35, width)]
+    else:
+        options = [(wrap(yaw + i * pi / 2 - radial), (width, length)[i % 2]) for i in range(4)]
+    turns = [turn for turn, across in options if abs(turn) < 0.9 and across <= WIDEST_GRASP]
+    return [Grasp(point, radial + turn, p) for p in PITCHES for turn in sorted(turns, key=abs)]
+
+
+def _line(grasp: Grasp, start: Array, end: Array) -> Path:
+    """The arm's poses along a straight line after `start`, as far as it is in reach."""
+    count, path = max(ceil(float(np.linalg.norm(end - start)) / 0.03), 1), []
+    for point in np.linspace(start, end, count + 1)[1:]:
+        if (arm := solve_arm(point, grasp.yaw, grasp.pitch, WORKING_TORSO)) is None:
+            break
+        path.append(arm)
+    return path
+
+
+def _between(path: Path) -> Iterator[Array]:
+    """Poses along a path, close enough together that nothing slips between them."""
+    yield path[0]
+    for start, end in pairwise(path):
+        yield from np.linspace(start, end, max(ceil(np.abs(end - start).max() / 0.08), 1) + 1)[1:]
+
+
+class Planner:
+    """Plans around a scene's items. The first of them is the one to be picked or placed."""
+
+    def __init__(self, scene: Scene) -> None:
+        def padded(item: Item) -> Item:
+            size = as_vector(np.add(item.shape.size, 2 * CLEARANCE))
+            return replace(item, shape=replace(item.shape, size=size))
+
+        load, *others = scene.items
+        scene = replace(scene, items=(load.resized(1.0, 0.9), *map(padded, others)))
+        self._model, self._data = mjcf.build_model(scene)
+        self._data.qpos[mjcf.JOINT_QPOS][fetch.FINGERS] = fetch.OPEN
+        self._load = self._model.nbody - len(scene.items)
+        self._load_pose = self._data.qpos[mjcf.ITEM_QPOS][:7]
+        self._resting, self._hand = self._load_pose.copy(), self._model.body("wrist_roll").id
+        self._moving = np.zeros(self._model.nbody, bool)
+        self._moving[self._model.body("shoulder_lift").id : self._model.body("head_pan").id] = True
+
+    def plan(self, grasps: Iterable[Grasp]) -> tuple[Grasp, Path, Path] | None:
+        """The first grasp that can be reached both with an empty hand and with the load.
+
+        Returns it with those two paths, each from the grasp to the carrying pose.
+        """
+        for grasp in grasps:
+            point, (yaw, pitch) = grasp.point, (grasp.yaw, grasp.pitch)
+            if (arm := solve_arm(point, yaw, pitch, WORKING_TORSO)) is None:
+                continue
+            approach = np.array([cos(yaw) * cos(pitch), sin(yaw) * cos(pitch), -sin(pitch)])
+            backed_off = point - 0.07 * approach
+            for top in (1.12, 1.04):
+                empty = [arm, *_line(grasp, point, backed_off)]
+                empty += _line(grasp, backed_off, _raised(backed_off, top))
+                loaded = [arm, *_line(grasp, point, _raised(point, top))]
+                empty, loaded = _to_carrying(empty), _to_carrying(loaded)
+                if self._is_clear(empty, holding=False) and self._is_clear(loaded, holding=True):
+                    return grasp, empty, loaded
+        return None
+
+    def _is_clear(self, path: Path, *, holding: bool) -> bool:
+        model, data, relative = self._model, self._data, None
+        self._load_pose[:] = self._resting
+        for arm in _between(path):
+            data.qpos[mjcf.JOINT_QPOS][fetch.ARM] = arm
+            mujoco.mj_kinematics(model, data)
+            if holding:
+                hand = data.xpos[self._hand], data.xquat[self._hand]
+                if relative is None:
+                    relative = _compose(_invert(hand), (self._resting[:3], self._resting[3:]))
+                self._load_pose[:3], self._load_pose[3:] = _compose(hand, relative)
+                mujoco.mj_kinematics(model, data)
+            mujoco.mj_collision(model, data)
+            bodies = model.geom_bodyid[data.contact.geom]
+            # With the load in hand, the two may touch each other but nothing else.
+            moving = self._moving[bodies] | ((bodies == self._load) & holding)
+            if (moving[:, 0] != moving[:, 1]).any():
+                return False
+        return True
+
+
+def _raised(point: Array, height: float) -> Array:
+    return np.array([point[0], point[1], max(height, point[2] + 0.04)])
+
+
+def _to_carrying(path: Path) -> Path:
+    """Pull the arm in, and only then swing it aside."""
+    return [*path, np.array([path[-1][0], *CARRYING[1:]]), CARRYING]
+
+
+def _compose(first: tuple[Array, Array], second: tuple[Array, Array]) -> tuple[Array, Array]:
+    result = np.empty(3), np.empty(4)
+    mujoco.mju_mulPose(*result, *first, *second)
+    return result
+
+
+def _invert(pose: tuple[Array, Array]) -> tuple[Array, Array]:
+    result = np.empty(3), np.empty(4)
+    mujoco.mju_negPose(*result, *pose)
+    return result
