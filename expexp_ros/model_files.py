@@ -41,6 +41,8 @@ def save_model(
 
     The weights get a new name, and the manifest switches to them in one rename.
     """
+    if not _finite(tensors):
+        raise ExpexpError(f"The model was not saved in {folder}: some weights are not finite.")
     weights = safetensors.torch.save({k: v.detach().contiguous() for k, v in tensors.items()})
     config = json.loads(json.dumps(config, allow_nan=False))
     manifest = _Manifest(kind=kind, version=version, sha256=_digest(config, weights), config=config)
@@ -76,7 +78,7 @@ def load_model(
         raise _damaged(folder, "its checksum does not match")
     with building_from(folder):
         tensors = safetensors.torch.load(weights)
-    if not all(tensor.isfinite().all() for tensor in tensors.values()):
+    if not _finite(tensors):
         raise _damaged(folder, "some weights are not finite")
     return manifest.config, tensors
 
@@ -88,6 +90,10 @@ def building_from(folder: Path) -> Iterator[None]:
         yield
     except (LookupError, TypeError, ValueError, RuntimeError, safetensors.SafetensorError) as error:
         raise _damaged(folder, " ".join(str(error).split())[:200]) from error
+
+
+def _finite(tensors: Mapping[str, torch.Tensor]) -> bool:
+    return all(tensor.isfinite().all() for tensor in tensors.values())
 
 
 def _damaged(folder: Path, reason: str) -> ExpexpError:

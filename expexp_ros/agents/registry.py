@@ -13,14 +13,8 @@ SHIPPED = ("house", "minigrid", "crafter")
 
 def shipped_module(name: str) -> ModuleType:
     """The module with a shipped agent's `train` and `load`."""
-    try:
-        return importlib.import_module(
-            f"expexp_ros.agents.{require_known('agent', name, SHIPPED)}.agent"
-        )
-    except ModuleNotFoundError as error:
-        raise ExpexpError(
-            f"The {name} agent needs the {error.name} package: pip install 'expexp_ros[{name}]'."
-        ) from error
+    require_known("agent", name, SHIPPED)
+    return importlib.import_module(f"expexp_ros.agents.{name}.agent")
 
 
 def load_agent(name: str, model: Path | None = None) -> Agent:

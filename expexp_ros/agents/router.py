@@ -2,10 +2,9 @@
 
 from pathlib import Path
 
-import numpy as np
-
 from expexp_ros.agents.house.env import ACTIONS, observe
 from expexp_ros.agents.registry import load_agent
+from expexp_ros.agents.runner import make_step
 from expexp_ros.agents.step import AgentStep
 from expexp_ros.errors import ExpexpError
 from expexp_ros.house.plan import DIRECTIONS, SAFE, WET_FLOOR, Cell, House
@@ -37,27 +36,18 @@ class Router:
         """The move from `cell`, which may be any cell of the plan, even a wall."""
         observation = observe(house, cell, goal_cell)
         trip = {"rows": house.rows, "cell": [*map(int, cell)], "goal": [*map(int, goal_cell)]}
-        return AgentStep(
-            robot_id,
-            episode_id,
-            step,
-            self._agent.policy_id,
-            observation.astype(np.float32),
-            self._direction(observation),
-            ACTIONS,
-            State(seed=0, options=trip).model_dump_json(),
-        )
+        state = State(seed=0, options=trip).model_dump_json()
+        action = self._agent.act(observation[None])[0]
+        return make_step(self._agent, observation, action, robot_id, episode_id, step, state)
 
     def plan(self, house: House, cell: Cell, goal_cell: Cell) -> list[Cell]:
         """The cells that the policy drives through, from `cell` to `goal_cell`, both included."""
         route = [cell]
         while cell != goal_cell:
-            dx, dy = DIRECTIONS[self._direction(observe(house, cell, goal_cell))]
+            action = self._agent.act(observe(house, cell, goal_cell)[None])[0]
+            dx, dy = DIRECTIONS[ACTIONS[action]]
             cell = (cell[0] + dx, cell[1] + dy)
             if cell in route or house[cell] not in SAFE + WET_FLOOR:
                 raise ExpexpError(f"The route policy finds no way from {route[0]} to {goal_cell}.")
             route.append(cell)
         return route
-
-    def _direction(self, observation: np.ndarray) -> str:
-        return ACTIONS[self._agent.act(observation[None])[0]]

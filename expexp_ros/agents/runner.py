@@ -12,6 +12,23 @@ from expexp_ros.why_not.agent import Agent
 from expexp_ros.why_not.episode import Episode
 
 
+def make_step(
+    agent: Agent,
+    observation: np.ndarray,
+    action: int,
+    robot_id: str = "agent",
+    episode_id: str = "0",
+    step: int = 0,
+    state: str = "",
+) -> AgentStep:
+    """The record of a choice, for whoever runs the policy. `observation` is flat.
+
+    Without a `state`, questions about it are answered from the predictors alone.
+    """
+    names, seen = agent.problem.action_names, observation.astype(np.float32)
+    return AgentStep(robot_id, episode_id, step, agent.policy_id, seen, names[action], names, state)
+
+
 class Runner:
     """Not thread-safe. Pausing is not calling `step`."""
 
@@ -42,18 +59,10 @@ class Runner:
         """Let the policy choose and act. Returns the choice, with the state before it."""
         if self.done:
             self.reset()
-        episode, names = self._episode, self.agent.problem.action_names
-        action = int(self.agent.act(episode.observation[None])[0])
-        choice = AgentStep(
-            self.robot_id,
-            self.episode_id,
-            len(episode.actions),
-            self.agent.policy_id,
-            episode.observation.astype(np.float32),
-            names[action],
-            names,
-            episode.state(),
-        )
+        episode, seen = self._episode, self._episode.observation
+        action = int(self.agent.act(seen[None])[0])
+        ids = self.robot_id, self.episode_id, len(episode.actions)
+        choice = make_step(self.agent, seen, action, *ids, episode.state())
         episode.step(action)
         return choice
 

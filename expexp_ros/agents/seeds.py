@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from expexp_ros.why_not.learn import FIRST_SEED
+
 SCORING_SEEDS = range(5_000_000, 6_000_000)
-TRAINING_SEEDS = range(10_000_000, 2**31)
+TRAINING_SEEDS = range(FIRST_SEED, 2**31)
 
 
 def training_seed(rng: np.random.Generator) -> int:

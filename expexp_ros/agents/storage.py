@@ -1,11 +1,9 @@
 """The model folder of an agent that ships with the package."""
 
-import hashlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-import safetensors.torch
 import torch
 from pydantic import Field
 from torch import nn
@@ -35,8 +33,3 @@ def loading_agent(folder: Path, name: str) -> Iterator[tuple[Training, Mapping[s
     config, tensors = load_model(folder, f"{name} agent", VERSION)
     with building_from(folder):
         yield Training.model_validate(config), tensors
-
-
-def policy_id(name: str, policy: nn.Module) -> str:
-    weights = safetensors.torch.save(policy.state_dict())
-    return f"{name}-{hashlib.sha256(weights).hexdigest()[:8]}"

@@ -29,6 +29,11 @@ class Agent:
     """The agent's own estimate of the value of flat observations, if it has one."""
 
     def __post_init__(self) -> None:
+        if self.predictors.shape != (shape := (self.features, len(self.problem.action_names))):
+            raise ExpexpError(
+                f"The predictors do not fit this environment: they take (features, actions) = "
+                f"{self.predictors.shape}, and it has {shape}."
+            )
         sources = self.predictors.profile.sources
         if missing := [name for name in self.problem.removals if name not in sources]:
             raise ExpexpError(

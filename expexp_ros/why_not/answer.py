@@ -30,7 +30,7 @@ class Path:
     actions: tuple[str, ...]
     points: tuple[tuple[float, float], ...]
     """Where the agent is, from the start on: metres in the map frame for the house, column and
-    row of the rendered picture for other grids. Empty if the agent has no position."""
+    row of the map for other grids. Empty if the agent has no position."""
     value: float
     """The expected discounted reward."""
     values: tuple[float, ...]

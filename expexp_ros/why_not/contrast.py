@@ -7,7 +7,7 @@ from statistics import median_low
 import numpy as np
 
 from expexp_ros.why_not.findings import Findings
-from expexp_ros.why_not.phrases import consequence, number, steps, times, when
+from expexp_ros.why_not.phrases import consequence, steps_instead, times, when
 from expexp_ros.why_not.rollouts import Rollout
 
 NEARLY_ALWAYS = 0.8
@@ -73,10 +73,12 @@ def _seen_difference(words: str, more: bool, mine: Events, yours: Events, exact:
         )
     if min(high.chance, low.chance) < NEARLY_ALWAYS:
         return ""
+    if high.count > max(low.count, 3):
+        return f"{words} on {about}{steps_instead(yours.count, mine.count)}"
     if high.count > low.count:
         return f"{words} {about}{times(yours.count)} instead of {times(mine.count)}"
     if high.first < low.first:
-        return f"{words} in {about}{steps(yours.first)} instead of {number(mine.first)}"
+        return f"{words} in {about}{steps_instead(yours.first, mine.first)}"
     return ""
 
 

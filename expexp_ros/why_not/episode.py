@@ -18,7 +18,7 @@ MAX_STATE_LENGTH = 10_000
 
 
 class State(Schema):
-    """A state as the way to reach it: reset with this seed and these options, take these actions."""
+    """A state as the way to reach it: reset with a seed and options, then take actions."""
 
     version: Literal[1] = 1
     seed: StrictInt = Field(ge=0, lt=2**63)

@@ -45,7 +45,7 @@ def investigate(
     if start is None:
         verdict = judge(predicted, agent.tolerance)
         if asked[0] == chosen:
-            verdict = answer.SAME_CHOICE
+            verdict = answer.SAME_CHOICE if len(asked) == 1 else answer.TOO_LITTLE_EXPERIENCE
         elif agent.predictors.familiarity(observation)[[chosen, asked[0]]].min() < MIN_FAMILIARITY:
             verdict = answer.TOO_LITTLE_EXPERIENCE
     else:

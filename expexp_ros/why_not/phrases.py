@@ -21,6 +21,12 @@ def steps(count: int) -> str:
     return "one step" if count == 1 else f"{number(count)} steps"
 
 
+def steps_instead(count: int, other: int) -> str:
+    if max(count, other) >= len(_NUMBERS) and count > 1:
+        return f"{count} steps instead of {other}"
+    return f"{steps(count)} instead of {number(other)}"
+
+
 def when(count: int, exact: bool) -> str:
     return "right away" if count == 1 else f"in {'' if exact else 'about '}{steps(count)}"
 

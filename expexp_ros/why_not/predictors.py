@@ -56,6 +56,8 @@ class Predictors(ABC):
     """Estimates of how each source of reward bears on each action."""
 
     profile: Profile
+    shape: tuple[int, int]
+    """The length of a flat observation, and the number of actions."""
 
     @abstractmethod
     def predict(self, observations: np.ndarray) -> Prediction:

@@ -61,6 +61,8 @@ class Problem:
     """Where the agent is in an environment, for drawing paths."""
     survey: Callable[[Any], Sequence[tuple[Point, Any]]] | None = None
     """What the agent would observe at each place of an environment, for heat maps."""
+    y_down: bool = True
+    """Whether the second number of a point counts rows down a picture."""
     reset_options: bool = False
     """Whether `reset` checks its options well enough to take them from a message."""
 

@@ -59,8 +59,10 @@ def _verdict(findings: Findings) -> str:
         outlook = trials and _outlook(findings, trials, trials.mine)
         return f"I did choose to {yours}." + (f" I expect to {outlook}." if outlook else "")
     if verdict == answer.TOO_LITTLE_EXPERIENCE:
+        if trials is None and findings.asked[0] == findings.chosen:
+            return f"There we agree: I did choose to {mine}."
         if trials is None:
-            return f"I have too little experience of what happens here if I {yours}, or {mine}."
+            return f"I have too little experience here to tell whether to {yours} or to {mine}."
         return (
             f"I cannot tell whether it is better to {yours} or to {mine}: "
             f"in {len(trials.mine)} trials of each, luck mattered more than the choice."
@@ -69,7 +71,8 @@ def _verdict(findings: Findings) -> str:
         usually = "" if trials and trials.exact else "most likely "
         return f"If I were to {yours}, I would {usually}get stuck, repeating the same steps."
     if verdict == answer.EQUALLY_GOOD:
-        return f"It would be about as good to {yours} as to {mine}. {_tie(findings)}".strip()
+        it = "As things are, it" if findings.cause else "It"
+        return f"{it} would be about as good to {yours} as to {mine}. {_tie(findings)}".strip()
     probably = "" if trials is not None and findings.comparison.sure else "probably "
     if verdict == answer.YOUR_WAY_BETTER:
         return f"You are {probably}right: it is better to {yours}. {_differences(findings)}".strip()
@@ -102,17 +105,25 @@ def _differences(findings: Findings) -> str:
     support = comparison.shares * np.sign(comparison.gap)
     clear = np.abs(support) > np.maximum(1.5 * comparison.errors, abs(comparison.gap) / 5)
     order = [index for index in np.argsort(-support) if clear[index]]
-    reasons = [contrast(findings, index) for index in order[:2] if support[index] > 0]
+    # A penalty is told first, since it is often why a reward is missed.
+    leading = sorted(order[:2], key=lambda index: comparison.yours[index] >= 0)
+    reasons = [contrast(findings, index) for index in leading if support[index] > 0]
     text = f"I would {listed(reasons)}" if reasons else ""
     if reasons and support[order[-1]] < 0:
         text = f"I would {contrast(findings, order[-1])}, but {text}"
-    if trials and len(findings.asked) == 1 and all(map(_goes_nowhere, trials.yours)):
-        text = findings.agent.problem.no_effect + (f", so {text}" if text else "")
+    if trials and len(findings.asked) == 1 and _goes_nowhere(trials):
+        text = findings.agent.problem.no_effect + (f", and {text}" if text else "")
     return f"If I were to {_ways(findings)[1]}, {text}." if text else ""
 
 
-def _goes_nowhere(run: Rollout) -> bool:
-    return len(run.actions) > 1 and np.array_equal(*run.observations[:2])
+def _goes_nowhere(trials: Trials) -> bool:
+    """The action asked about shows nothing new, and pays or costs nothing that mine does not."""
+    return all(
+        len(yours.actions) > 1
+        and np.array_equal(yours.observations[0], yours.observations[1])
+        and not (yours.rewards[0] * (yours.rewards[0] != mine.rewards[0])).any()
+        for mine, yours in zip(trials.mine, trials.yours, strict=True)
+    )
 
 
 def near_misses(findings: Findings) -> list[str]:
@@ -140,13 +151,13 @@ def _next_steps(findings: Findings) -> str:
         listed([words for _, words, _ in expected_events(findings, runs, length)])
         for runs in (trials.mine, trials.yours)
     )
-    if mine and mine == yours:
-        return f"Either way, in the next {steps(length)} I expect to {mine}."
+    opening = f"Over the next {steps(length)}, I expect to"
+    if mine and yours:
+        both = "either way" if mine == yours else f"my way, and to {yours} your way"
+        return f"{opening} {mine} {both}."
     if mine or yours:
-        return (
-            f"In the next {steps(length)} I expect to {mine or 'just get on my way'}; "
-            f"your way, I would {yours or 'not get that far'}."
-        )
+        only = "my way, but not your way" if mine else "your way, but not my way"
+        return f"{opening} {mine or yours} {only}."
     profile = findings.agent.predictors.profile
     scaled = [path[:length] / profile.peaks for path in findings.influences]
     mine, yours = (

@@ -1,22 +1,25 @@
 """Train and load the house agent."""
 
-from collections.abc import Callable
 from pathlib import Path
+
+import numpy as np
 
 from expexp_ros.agents.house.env import house_problem
 from expexp_ros.agents.house.network import RouteModel, RouteNetworks
 from expexp_ros.agents.house.training import UPDATES, train_routes
-from expexp_ros.agents.storage import Training, loading_agent, policy_id, save_agent
+from expexp_ros.agents.reference import with_gap_error
+from expexp_ros.agents.storage import Training, loading_agent, save_agent
 from expexp_ros.why_not.agent import Agent
+from expexp_ros.why_not.fitting import Advance
+from expexp_ros.why_not.learn import fingerprint
 
 NAME = "house"
 
 
-def train(
-    folder: Path, seed: int, slip: float, effort: float, advance: Callable[[float], None]
-) -> None:
+def train(folder: Path, seed: int, slip: float, effort: float, advance: Advance) -> None:
     model = train_routes(seed, slip, max(1, round(effort * UPDATES)), advance)
-    save_agent(folder, NAME, Training(seed=seed, slip=slip, profile=model.profile), model.networks)
+    profile = with_gap_error(_assemble(model, slip), np.random.default_rng([seed, 1]))
+    save_agent(folder, NAME, Training(seed=seed, slip=slip, profile=profile), model.networks)
 
 
 def load(folder: Path) -> Agent:
@@ -27,5 +30,5 @@ def load(folder: Path) -> Agent:
 
 
 def _assemble(model: RouteModel, slip: float) -> Agent:
-    name = policy_id(NAME, model.networks.policy)
+    name = fingerprint(NAME, model.networks.policy)
     return Agent(house_problem(slip), model.act, model, name, value=model.value)

@@ -179,5 +179,6 @@ def house_problem(slip: float = 0.0) -> Problem:
             "wet floor": "drive over the wet floor",
         },
         no_effect="I would find the way blocked",
+        y_down=False,
         reset_options=True,
     )

@@ -7,6 +7,7 @@ import torch
 from torch import nn
 
 from expexp_ros.agents.house.env import ACTIONS, CELLS, KINDS, NEIGHBOURS, REWARDS
+from expexp_ros.errors import ExpexpError
 from expexp_ros.why_not.predictors import NEARNESS_GAMMA, Prediction, Predictors, Profile
 
 GAMMA = 0.95
@@ -15,6 +16,7 @@ NEARNESS_SWEEPS = 12
 TIE = 0.003
 """Actions within this share of the best are equal, and the first of them is taken."""
 
+_LIMITS = np.array([len(KINDS)] * CELLS + [CELLS])
 _NEIGHBOURS = torch.from_numpy(NEIGHBOURS)
 
 
@@ -94,6 +96,8 @@ class RouteNetworks(nn.Module):
 class RouteModel(Predictors):
     """Trained networks. Each floor plan and goal is solved once, for all of its cells."""
 
+    shape = (CELLS + 1, len(ACTIONS))
+
     def __init__(self, networks: RouteNetworks, profile: Profile) -> None:
         self.networks, self.profile = networks, profile
         self._routes = lru_cache(maxsize=64)(self._solve_routes)
@@ -125,5 +129,7 @@ class RouteModel(Predictors):
 
 
 def _split(observations: np.ndarray) -> list[tuple[bytes, int]]:
+    if observations.min() < 0 or (observations >= _LIMITS).any():
+        raise ExpexpError("The observation does not show a house.")
     rows = np.asarray(observations, np.uint8)
     return [(row[:CELLS].tobytes(), row[CELLS]) for row in rows]

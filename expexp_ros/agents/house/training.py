@@ -1,13 +1,12 @@
 """Q-learning of the route policy on generated houses, with its predictors alongside."""
 
-from collections.abc import Callable
-
 import numpy as np
 import torch
 
 from expexp_ros.agents.house.env import ACTIONS, CELLS, REWARDS, HouseEnv
 from expexp_ros.agents.house.network import GAMMA, RouteModel, RouteNetworks, greedy
 from expexp_ros.agents.seeds import training_seed
+from expexp_ros.why_not.fitting import Advance
 from expexp_ros.why_not.predictors import NEARNESS_GAMMA, Profile
 
 UPDATES = 1000
@@ -17,9 +16,7 @@ EXPLORATION = 0.6
 EPISODE_STEPS = 10
 
 
-def train_routes(
-    seed: int, slip: float, updates: int, advance: Callable[[float], None]
-) -> RouteModel:
+def train_routes(seed: int, slip: float, updates: int, advance: Advance) -> RouteModel:
     """Each update explores a few new houses and learns from those steps alone."""
     rng = np.random.default_rng(seed)
     torch.manual_seed(seed)

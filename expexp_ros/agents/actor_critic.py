@@ -1,0 +1,62 @@
+"""The policy network of the MiniGrid and Crafter agents, which runs without an RL library."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+import torch
+from torch import nn
+
+from expexp_ros.agents.storage import Training, loading_agent, save_agent
+from expexp_ros.why_not.agent import Agent
+from expexp_ros.why_not.learn import fingerprint
+from expexp_ros.why_not.network import NetworkPredictors
+from expexp_ros.why_not.problem import Problem
+
+LAYERS = [192, 128]
+
+
+def _perceptron(features: int, outputs: int) -> nn.Sequential:
+    first, second = LAYERS
+    return nn.Sequential(
+        nn.Linear(features, first),
+        nn.ReLU(),
+        nn.Linear(first, second),
+        nn.ReLU(),
+        nn.Linear(second, outputs),
+    )
+
+
+class ActorCritic(nn.Module):
+    def __init__(self, features: int, actions: int) -> None:
+        super().__init__()
+        self.actor, self.critic = _perceptron(features, actions), _perceptron(features, 1)
+
+    @torch.inference_mode()
+    def act(self, observations: np.ndarray) -> np.ndarray:
+        return self.actor(torch.tensor(observations, dtype=torch.float32)).argmax(1).numpy()
+
+    @torch.inference_mode()
+    def value(self, observations: np.ndarray) -> np.ndarray:
+        return self.critic(torch.tensor(observations, dtype=torch.float32))[:, 0].numpy()
+
+
+def save(
+    folder: Path, name: str, training: Training, policy: ActorCritic, predictors: NetworkPredictors
+) -> None:
+    save_agent(folder, name, training, nn.ModuleDict({"policy": policy, "predictors": predictors}))
+
+
+def load(folder: Path, name: str, make_problem: Callable[[float], Problem]) -> Agent:
+    """`make_problem` takes the slip that the agent was trained with."""
+    with loading_agent(folder, name) as (training, tensors):
+        problem = make_problem(training.slip)
+        parts = {
+            part: {key.removeprefix(part): t for key, t in tensors.items() if key.startswith(part)}
+            for part in ("policy.", "predictors.")
+        }
+        policy = ActorCritic(gym.spaces.flatdim(problem.spaces[0]), len(problem.action_names))
+        policy.load_state_dict(parts["policy."])
+        predictors = NetworkPredictors.from_tensors(training.profile, parts["predictors."])
+    return Agent(problem, policy.act, predictors, fingerprint(name, policy), value=policy.value)

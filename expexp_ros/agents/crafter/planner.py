@@ -1,0 +1,111 @@
+"""A scripted digger that sees the whole map. It gives the learner its first lessons."""
+
+import heapq
+
+from crafter import constants
+
+from expexp_ros.agents.crafter.game import SIZE, Game
+
+Cell = tuple[int, int]
+
+MOVES = {(-1, 0): "move_left", (1, 0): "move_right", (0, -1): "move_up", (0, 1): "move_down"}
+PICKAXES = {
+    "wood_pickaxe": {},
+    "stone_pickaxe": {"stone": 1},
+    "iron_pickaxe": {"iron": 1, "coal": 1, "stone": 4},
+}
+"""What to gather for each besides wood. The four stones are for the furnace."""
+WOOD_EACH = 3
+"""Each pickaxe gets a new table on the spot, so that the digger never has to find its way back."""
+DIG_COST = 3
+_NAMES = [None, *constants.materials]
+
+
+def plan(game: Game) -> int:
+    """The next action towards the diamond."""
+    return constants.actions.index(_next_action(game))
+
+
+def _next_action(game: Game) -> str:
+    have = game.player.inventory
+    missing = [pickaxe for pickaxe in PICKAXES if not have[pickaxe]]
+    if not missing:
+        return _fetch(game, {"diamond"})
+    pickaxe, near = missing[0], game.world.nearby(game.player.pos, 1)[0]
+    recipe = constants.make[pickaxe]
+    unbuilt = [station for station in recipe["nearby"] if station not in near]
+    needs = {**PICKAXES[pickaxe], "wood": WOOD_EACH * len(missing) - 2 * ("table" in near)}
+    if "furnace" in near and "furnace" in recipe["nearby"]:
+        needs["stone"] = 0
+    if not unbuilt and all(have[item] >= count for item, count in recipe["uses"].items()):
+        return f"make_{pickaxe}"
+    short = {item for item, count in needs.items() if have[item] < count}
+    if "wood" in short:
+        return _fetch(game, {"tree"})
+    if short:
+        # Digging to the ores gives stone on the way.
+        return _fetch(game, short - {"stone"} or short)
+    return _build(game, unbuilt[0], [station for station in recipe["nearby"] if station in near])
+
+
+def _diggable(game: Game) -> set[str]:
+    return {
+        material
+        for material, rule in constants.collect.items()
+        if rule["leaves"] != material
+        and all(game.player.inventory[tool] for tool in rule["require"])
+    }
+
+
+def _fetch(game: Game, wanted: set[str]) -> str:
+    """The first action of the cheapest way, walking and digging, to any of these materials."""
+    ground, diggable = game.materials.tolist(), _diggable(game)
+    costs = dict.fromkeys(diggable, DIG_COST) | dict.fromkeys([*constants.walkable, *wanted], 1)
+    start, facing = tuple(game.player.pos.tolist()), tuple(game.player.facing)
+    queue: list[tuple[float, Cell, Cell]] = [(0, (0, 0), start)]
+    seen = set()
+    while queue:
+        cost, first, (x, y) = heapq.heappop(queue)
+        if (x, y) in seen:
+            continue
+        seen.add((x, y))
+        if _NAMES[ground[x][y]] in wanted:
+            material, _ = game.world[start[0] + first[0], start[1] + first[1]]
+            return "do" if first == facing and material in diggable else MOVES[first]
+        for move in MOVES:
+            cell = (x + move[0], y + move[1])
+            if not (0 <= cell[0] < SIZE and 0 <= cell[1] < SIZE):
+                continue
+            if (step := costs.get(_NAMES[ground[cell[0]][cell[1]]] or "")) is None:
+                continue
+            if cost == 0:
+                blocked = game.world[cell][1] is not None
+                heapq.heappush(queue, (step + 8 * blocked + 0.5 * (move != facing), move, cell))
+            else:
+                heapq.heappush(queue, (cost + step, first, cell))
+    return "noop"
+
+
+def _build(game: Game, station: str, keep_near: list[str]) -> str:
+    """Place a station in front, after making room or turning to where there is some."""
+    player, diggable = game.player, _diggable(game)
+    material, creature = game.world[player.pos + player.facing]
+    if material in constants.walkable and creature is None:
+        return f"place_{station}"
+    if material in diggable:
+        return "do"
+
+    def promise(move: Cell) -> tuple[bool, ...]:
+        material, creature = game.world[player.pos + move]
+        stand = player.pos + move if material in constants.walkable and not creature else player.pos
+        ahead, creature = game.world[stand + move]
+        near = game.world.nearby(stand, 1)[0]
+        room = ahead in constants.walkable and creature is None
+        return (
+            material != "lava",
+            room or ahead in diggable,
+            all(k in near for k in keep_near),
+            room,
+        )
+
+    return MOVES[max(MOVES, key=promise)]

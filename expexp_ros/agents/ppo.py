@@ -1,0 +1,53 @@
+"""PPO from stable-baselines3, set up for `ActorCritic`."""
+
+from collections.abc import Callable
+from typing import Any
+
+import gymnasium as gym
+from stable_baselines3 import PPO
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.vec_env import DummyVecEnv
+from torch import nn
+
+from expexp_ros.agents.actor_critic import LAYERS, ActorCritic
+from expexp_ros.agents.seeds import TRAINING_SEEDS
+from expexp_ros.why_not.fitting import Advance
+
+ENVIRONMENTS = 32
+
+
+def make_ppo(make_env: Callable[[], gym.Env], seed: int, **settings: Any) -> PPO:
+    model = PPO(
+        "MlpPolicy",
+        DummyVecEnv([make_env] * ENVIRONMENTS),
+        policy_kwargs={"net_arch": LAYERS, "activation_fn": nn.ReLU},
+        seed=seed,
+        device="cpu",
+        **settings,
+    )
+    model.env.seed(TRAINING_SEEDS.start + seed * ENVIRONMENTS)  # type: ignore[union-attr]
+    return model
+
+
+def networks_of(model: PPO) -> ActorCritic:
+    """The model's own layers, shared and not copied."""
+    policy = model.policy
+    networks = ActorCritic(policy.features_dim, gym.spaces.flatdim(model.action_space))
+    networks.actor = nn.Sequential(*policy.mlp_extractor.policy_net, policy.action_net)
+    networks.critic = nn.Sequential(*policy.mlp_extractor.value_net, policy.value_net)
+    return networks
+
+
+class Progress(BaseCallback):
+    def __init__(self, steps: int, advance: Advance) -> None:
+        super().__init__()
+        self._share, self._advance = ENVIRONMENTS / steps, advance
+
+    def _on_step(self) -> bool:
+        self._advance(self._share)
+        return True
+
+
+def part(advance: Advance, share: float) -> Advance:
+    """Report a stage that is `share` of the whole."""
+    return lambda done: advance(share * done)

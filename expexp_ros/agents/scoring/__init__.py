@@ -1,0 +1,1 @@
+"""How true the shipped agents' answers are, beside the paper's method on the same agent."""

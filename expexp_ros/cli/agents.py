@@ -1,0 +1,83 @@
+"""`train agent` and `evaluate agent`."""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+Name = Annotated[str, Argument(help="house, minigrid or crafter.")]
+
+
+def train_agent(
+    name: Name,
+    output: Annotated[
+        Path | None, Option(help="The model folder to write. [default: NAME-agent]")
+    ] = None,
+    seed: Annotated[int, Option(min=0, max=1_000_000)] = 0,
+    slip: Annotated[
+        float, Option(min=0, max=0.5, help="The chance that an action goes astray, on grids.")
+    ] = 0.0,
+    effort: Annotated[
+        float, Option(min=0.001, max=20, help="A multiple of the usual amount of training.")
+    ] = 1.0,
+) -> None:
+    """Train an agent and its influence predictors from a seed."""
+    from expexp_ros.agents.registry import shipped_module
+
+    module, folder = shipped_module(name), output or Path(f"{name}-agent")
+    with _working(f"Training {name}") as advance:
+        module.train(folder, seed, slip, effort, advance)
+    print(f"Saved the {name} agent in {folder}.")
+
+
+def evaluate_agent(
+    name: Name,
+    model: Annotated[
+        Path | None, Option(help="A model folder, in place of the shipped weights.")
+    ] = None,
+    size: Annotated[
+        float, Option(min=0.001, max=20, help="A multiple of the usual number of test cases.")
+    ] = 1.0,
+    plots: Annotated[
+        Path | None, Option(help="Also draw heat maps and an influence timeline in this folder.")
+    ] = None,
+    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Score an agent's why-not answers on unseen seeds, beside the paper's method."""
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    from expexp_ros.agents.registry import load_agent
+    from expexp_ros.agents.scoring.evaluate import evaluate
+    from expexp_ros.agents.seeds import SCORING_SEEDS
+
+    if plots is not None:
+        from expexp_ros.why_not.plots import save_plots
+
+        save_plots(load_agent(name, model), SCORING_SEEDS.start, plots)
+    with _working(f"Scoring {name}") as advance:
+        scores = evaluate(name, model, size, advance)
+    if as_json:
+        print(json.dumps(scores, indent=2))
+        return
+    table = Table("Measure", Column("Value", justify="right"), Column("Cases", justify="right"))
+    for measure, score in scores.items():
+        value = format(score["value"], ".3f" if measure.startswith("source") else ".1%")
+        table.add_row(measure, value, str(score["count"]))
+    Console().print(table)
+
+
+@contextmanager
+def _working(title: str) -> Iterator[Callable[[float], None]]:
+    """Show a progress bar. One torch thread makes the result independent of the number of cores."""
+    import torch
+    from rich.console import Console
+    from rich.progress import Progress
+
+    torch.set_num_threads(1)
+    with Progress(console=Console(stderr=True), transient=True) as progress:
+        bar = progress.add_task(title, total=1)
+        yield lambda share: progress.advance(bar, share)

@@ -1,0 +1,120 @@
+"""The transitions from which predictors learn."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from expexp_ros.errors import ExpexpError
+
+MAX_TRANSITIONS = 2_000_000
+MAX_BYTES = 1_000_000_000
+"""Of distinct observations. Past either limit, the older half of the history is forgotten."""
+
+
+@dataclass(frozen=True)
+class Table:
+    """Experience as arrays. All but `observations` have one row for each transition."""
+
+    sources: tuple[str, ...]
+    observations: np.ndarray
+    before: np.ndarray
+    after: np.ndarray
+    """Rows of `observations`."""
+    actions: np.ndarray
+    rewards: np.ndarray
+    terminated: np.ndarray
+    successor: np.ndarray
+    """The next transition of the same episode, or -1."""
+
+    def latest(self, count: int) -> "Table":
+        """The last `count` transitions."""
+        first = max(0, len(self.actions) - count)
+        used, rows = np.unique([self.before[first:], self.after[first:]], return_inverse=True)
+        before, after = rows.reshape(2, -1)
+        return replace(
+            self,
+            observations=self.observations[used],
+            before=before,
+            after=after,
+            actions=self.actions[first:],
+            rewards=self.rewards[first:],
+            terminated=self.terminated[first:],
+            successor=np.maximum(self.successor[first:] - first, -1),
+        )
+
+
+class Experience:
+    """The whole history, since rare penalties come early. Equal observations are stored once."""
+
+    def __init__(self, sources: Iterable[str] = ()) -> None:
+        self._sources = dict.fromkeys(sources)
+        self._rows: dict[bytes, int] = {}
+        self._steps: list[list[int]] = []
+        self._rewards: list[Mapping[str, float]] = []
+        self._open: dict[Hashable, list[int]] = {}
+
+    def __len__(self) -> int:
+        return len(self._steps)
+
+    def add(
+        self,
+        observation: np.ndarray,
+        action: int,
+        rewards: Mapping[str, float],
+        next_observation: np.ndarray,
+        terminated: bool,
+        truncated: bool,
+        stream: Hashable = 0,
+    ) -> None:
+        """Add a step. `stream` tells apart environments that run side by side."""
+        if not self._steps:
+            self._dtype = np.dtype(np.uint8 if observation.dtype == np.uint8 else np.float32)
+        if (
+            len(self) >= MAX_TRANSITIONS
+            or len(self._rows) * observation.size * self._dtype.itemsize > MAX_BYTES
+        ):
+            self._forget_older_half()
+        step = [self._row(observation), self._row(next_observation), action, terminated, -1]
+        previous = self._open.pop(stream, None)
+        if previous is not None and previous[1] == step[0]:
+            previous[4] = len(self._steps)
+        if not (terminated or truncated):
+            self._open[stream] = step
+        self._steps.append(step)
+        self._rewards.append({name: reward for name, reward in rewards.items() if reward})
+        self._sources.update(dict.fromkeys(rewards))
+
+    def _row(self, observation: np.ndarray) -> int:
+        key = observation.astype(self._dtype, copy=False).tobytes()
+        return self._rows.setdefault(key, len(self._rows))
+
+    def _forget_older_half(self) -> None:
+        first, old = len(self) // 2, list(self._rows)
+        self._rows, self._steps, self._rewards = {}, self._steps[first:], self._rewards[first:]
+        for step in self._steps:
+            step[:2] = (self._rows.setdefault(old[row], len(self._rows)) for row in step[:2])
+            step[4] = max(step[4] - first, -1)
+
+    def table(self) -> Table:
+        if not self._steps or not self._sources:
+            raise ExpexpError("There is nothing to learn from: no step named a source of reward.")
+        columns = {name: index for index, name in enumerate(self._sources)}
+        rewards = np.zeros((len(self), len(columns)), np.float32)
+        for row, named in enumerate(self._rewards):
+            for name, reward in named.items():
+                rewards[row, columns[name]] = reward
+        observations = np.frombuffer(bytearray().join(self._rows), self._dtype)
+        if not (np.isfinite(observations).all() and np.isfinite(rewards).all()):
+            raise ExpexpError("Some observations or rewards are not finite.")
+        before, after, actions, terminated, successor = np.array(self._steps).T
+        return Table(
+            tuple(columns),
+            observations.reshape(len(self._rows), -1),
+            before,
+            after,
+            actions,
+            rewards,
+            terminated.astype(bool),
+            successor,
+        )

@@ -1,0 +1,205 @@
+"""Train predictors from experience, by fitted value iteration."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from expexp_ros.errors import ExpexpError
+from expexp_ros.why_not.agent import BatchPolicy
+from expexp_ros.why_not.experience import Table
+from expexp_ros.why_not.network import Heads, NetworkPredictors
+from expexp_ros.why_not.predictors import NEARNESS_GAMMA, Profile
+
+Advance = Callable[[float], None]
+"""Told each further share of some work that is done."""
+CHUNK = 4096
+TRACE = 0.95
+
+
+def ignore(share: float) -> None:
+    """An `Advance` for work that shows no progress."""
+
+
+@dataclass(frozen=True)
+class Budget:
+    """How much to spend on one network."""
+
+    updates: int = 2000
+    rounds: int = 25
+    """How often the targets are computed afresh."""
+    batch: int = 256
+    width: int = 128
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Signal:
+    """What a network's heads learn. Each array has one entry, or column, for each head."""
+
+    rewards: np.ndarray
+    gamma: np.ndarray
+    on_policy: np.ndarray
+    """Whether the backup follows the policy rather than the maximum."""
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Use torch's generator without disturbing whoever else does."""
+    with torch.random.fork_rng(devices=[]), torch.enable_grad():
+        torch.default_generator.manual_seed(seed)
+        yield
+
+
+def profile_of(table: Table, gamma: float) -> Profile:
+    if not 0 < gamma <= 1:
+        raise ExpexpError(f"gamma must be above 0 and at most 1, not {gamma}.")
+    return Profile(
+        sources=table.sources,
+        gamma=gamma,
+        lowest=table.rewards.min(0, initial=0).tolist(),
+        highest=table.rewards.max(0, initial=0).tolist(),
+        transitions=len(table.actions),
+    )
+
+
+def choices_of(policy: BatchPolicy | None, table: Table, actions: int) -> np.ndarray:
+    """The action for each observation: the policy's, or else the commonest logged (-1 if none)."""
+    if policy is not None:
+        return np.concatenate([policy(chunk) for chunk in _chunks(table.observations)])
+    counts = np.zeros((len(table.observations), actions), int)
+    np.add.at(counts, (table.before, table.actions), 1)
+    return np.where(counts.any(1), counts.argmax(1), -1)
+
+
+def fit_predictors(
+    table: Table,
+    policy: BatchPolicy | None,
+    actions: int,
+    gamma: float,
+    budget: Budget,
+    advance: Advance = ignore,
+) -> NetworkPredictors:
+    """Both families of heads for `policy`, whichever policies gathered the experience."""
+    profile, count = profile_of(table, gamma), len(table.sources)
+    signal = Signal(
+        np.hstack([table.rewards, np.abs(table.rewards)]),
+        np.repeat([gamma, NEARNESS_GAMMA], count),
+        np.repeat([True, False], count),
+    )
+    with seeded(budget.seed):
+        predictors = NetworkPredictors(profile, table.observations.shape[1], actions, budget.width)
+        fit(predictors.heads, table, choices_of(policy, table, actions), signal, budget, advance)
+    for action in np.unique(table.actions):
+        rows = table.before[table.actions == action]
+        mean, variance = _moments(table.observations, rows)
+        predictors.tried[action] = len(rows)
+        predictors.mean[action], predictors.variance[action] = mean, variance
+    return predictors
+
+
+def fit(
+    heads: Heads,
+    table: Table,
+    choices: np.ndarray,
+    signal: Signal,
+    budget: Budget,
+    advance: Advance = ignore,
+) -> None:
+    """Each round computes every transition's target, then regresses on their means."""
+    observations = torch.from_numpy(table.observations)
+    mean, variance = _moments(table.observations, np.arange(len(observations)))
+    flags = (
+        (observations.amin(0) >= 0)
+        & (observations.amax(0) <= 1)
+        & (variance >= mean * (1 - mean) - 1e-6)
+    )
+    heads.offset[:] = torch.where(flags, 0, mean)
+    heads.spread[:] = torch.where(flags | (variance == 0), 1, variance.sqrt())
+
+    # A time limit after which no action is known leaves nothing to bootstrap from.
+    usable = np.flatnonzero(table.terminated | (choices[table.after] >= 0))
+    if not len(usable):
+        raise ExpexpError("No transition ends its episode or is followed by another.")
+    stride = int(table.actions.max()) + 1
+    pairs, pair_of, counts = map(
+        torch.from_numpy,
+        np.unique(
+            (table.before * stride + table.actions)[usable], return_inverse=True, return_counts=True
+        ),
+    )
+    optimiser = torch.optim.AdamW(heads.parameters(), 3e-3, weight_decay=0.05, fused=True)
+    each = max(1, budget.updates // budget.rounds)
+    for done in range(budget.rounds):
+        targets = torch.from_numpy(_targets(heads, table, choices, signal)[usable])
+        means = torch.zeros(len(pairs), targets.shape[1]).index_add_(0, pair_of, targets)
+        means /= counts[:, None]
+        if done == 0:
+            floor = 0.2 * torch.from_numpy(np.abs(signal.rewards).max(0)) + 1e-6
+            heads.scale[:, 0] = means.square().mean(0).sqrt().maximum(floor)
+        # Large heads matter most to the sum, but none may be ignored.
+        scale = heads.scale[:, 0]
+        weights = (scale / scale.max()).clamp(min=0.05) / scale**2
+        optimiser.param_groups[0]["lr"] = 3e-3 * min(1, 1.5 * (1 - (done + 0.5) / budget.rounds))
+        drawn = torch.multinomial(counts.sqrt(), each * budget.batch, replacement=True)
+        for batch in drawn.view(each, -1):
+            rows, actions = pairs[batch] // stride, pairs[batch] % stride
+            update(heads, optimiser, observations[rows], actions, means[batch], weights)
+        advance(1 / budget.rounds)
+
+
+def update(
+    heads: Heads,
+    optimiser: torch.optim.Optimizer,
+    observations: torch.Tensor,
+    actions: torch.Tensor,
+    targets: torch.Tensor,
+    weights: torch.Tensor,
+) -> None:
+    """One gradient step of every head."""
+    taken = actions[:, None, None].expand(-1, len(weights), 1)
+    errors = heads(observations.float()).gather(2, taken)[..., 0] - targets
+    optimiser.zero_grad()
+    (errors.square() @ weights).mean().backward()
+    optimiser.step()
+
+
+@torch.no_grad()
+def _targets(heads: Heads, table: Table, choices: np.ndarray, signal: Signal) -> np.ndarray:
+    """Watkins's Q(lambda) returns for on-policy heads, and one-step returns for the others.
+
+    Both bootstrap through a time limit, and never through a true ending.
+    """
+    parts = []
+    for seen, chosen in zip(_chunks(table.observations), _chunks(choices), strict=True):
+        q = heads(torch.from_numpy(seen).float())
+        followed = q[torch.arange(len(q)), :, torch.from_numpy(chosen)]
+        parts.append(np.where(signal.on_policy, followed.numpy(), q.amax(2).numpy()))
+    ahead = np.concatenate(parts)[table.after] * ~table.terminated[:, None]
+    successor = table.successor
+    traced = (successor >= 0) & (table.actions[successor] == choices[table.after])
+    gamma = signal.gamma.astype(np.float32)
+    carried = traced[:, None] * (TRACE * gamma * signal.on_policy)
+    targets = signal.rewards + (gamma - carried) * ahead
+    # Each target is that plus `carried` times its successor's. Each pass doubles the steps summed.
+    while carried.max() > 1e-4:
+        targets = targets + carried * targets[successor]
+        carried, successor = carried * carried[successor], successor[successor]
+    return targets.astype(np.float32)
+
+
+def _chunks(rows: np.ndarray) -> list[np.ndarray]:
+    return np.split(rows, range(CHUNK, len(rows), CHUNK))
+
+
+def _moments(observations: np.ndarray, rows: np.ndarray) -> tuple[torch.Tensor, torch.Tensor]:
+    """The mean and the variance of some rows, without holding them all as floats."""
+    total, squares = torch.zeros(2, observations.shape[1], dtype=torch.float64)
+    for chunk in _chunks(rows):
+        values = torch.from_numpy(observations[chunk]).double()
+        total += values.sum(0)
+        squares += values.square().sum(0)
+    mean = total / len(rows)
+    return mean.float(), (squares / len(rows) - mean**2).clamp(min=0).float()

@@ -1,0 +1,137 @@
+"""Make an agent that can be asked, from a frozen policy or from logs."""
+
+import hashlib
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+import safetensors.torch
+from torch import nn
+
+from expexp_ros.errors import ExpexpError
+from expexp_ros.why_not.agent import Agent, BatchPolicy
+from expexp_ros.why_not.episode import Episode
+from expexp_ros.why_not.experience import Experience
+from expexp_ros.why_not.fitting import Advance, Budget, fit_predictors, ignore
+from expexp_ros.why_not.network import NetworkPredictors
+from expexp_ros.why_not.problem import Problem, Transition
+
+Policy = Callable[[Any], Any]
+"""From one observation, as the environment gives it, to the action."""
+
+DEFAULT_BUDGET = Budget()
+SIDE_BY_SIDE = 16
+FIRST_SEED = 10_000_000
+"""Predictors train on episodes from this seed up, which leaves the lower ones for scoring."""
+
+
+def from_policy(
+    problem: Problem,
+    policy: Policy,
+    gamma: float = 0.99,
+    steps: int = 30_000,
+    budget: Budget = DEFAULT_BUDGET,
+) -> Agent:
+    """Play a frozen policy for `steps` steps, with some random actions, and learn from that."""
+    if not problem.simulated:
+        raise ExpexpError(
+            "from_policy tries random actions, so it needs a simulation. Use from_log."
+        )
+    experience, batched = Experience(problem.consequences), _batched(problem, policy)
+    play(problem, batched, experience, steps, np.random.default_rng(budget.seed))
+    actions = len(problem.action_names)
+    return with_predictors(
+        problem, policy, fit_predictors(experience.table(), batched, actions, gamma, budget)
+    )
+
+
+def from_log(
+    problem: Problem,
+    transitions: Iterable[Transition],
+    policy: Policy | None = None,
+    gamma: float = 0.99,
+    budget: Budget = DEFAULT_BUDGET,
+) -> Agent:
+    """Learn from transitions in the order in which they happened.
+
+    Without `policy`, the agent is taken to do what the log shows most often, and is answered
+    from the predictors alone.
+    """
+    experience, actions = Experience(problem.consequences), len(problem.action_names)
+    for index, step in enumerate(transitions):
+        if not 0 <= step.action < actions:
+            raise ExpexpError(
+                f"Transition {index} has action {step.action}, not 0 to {actions - 1}."
+            )
+        experience.add(
+            problem.flatten(step.observation),
+            int(step.action),
+            problem.split_reward(step),
+            problem.flatten(step.next_observation),
+            step.terminated,
+            step.truncated,
+        )
+    batched = None if policy is None else _batched(problem, policy)
+    return with_predictors(
+        problem, policy, fit_predictors(experience.table(), batched, actions, gamma, budget)
+    )
+
+
+def with_predictors(
+    problem: Problem, policy: Policy | None, predictors: NetworkPredictors
+) -> Agent:
+    """Join a policy to the predictors that were trained for it."""
+    batched = None if policy is None else _batched(problem, policy)
+    return Agent(problem, batched, predictors, fingerprint("agent", predictors))
+
+
+def fingerprint(name: str, network: nn.Module) -> str:
+    """A policy id that changes with the weights."""
+    weights = safetensors.torch.save(network.state_dict())
+    return f"{name}-{hashlib.sha256(weights).hexdigest()[:8]}"
+
+
+def play(
+    problem: Problem,
+    policy: BatchPolicy,
+    experience: Experience,
+    steps: int,
+    rng: np.random.Generator,
+    exploration: float = 0.25,
+    advance: Advance = ignore,
+) -> None:
+    """Gather experience. Random actions show what the policy's own choices never would."""
+    episodes = [Episode(problem) for _ in range(SIDE_BY_SIDE)]
+    rounds = -(-steps // SIDE_BY_SIDE)
+    for _ in range(rounds):
+        for episode in episodes:
+            if episode.over or len(episode.actions) >= problem.horizon:
+                episode.reset(int(rng.integers(FIRST_SEED, 2**31)))
+        seen = np.array([episode.observation for episode in episodes])
+        guesses = rng.integers(len(problem.action_names), size=SIDE_BY_SIDE)
+        actions = np.where(rng.random(SIDE_BY_SIDE) < exploration, guesses, policy(seen))
+        for episode, before, action in zip(episodes, seen, actions.tolist(), strict=True):
+            rewards = episode.step(action)
+            experience.add(
+                before,
+                action,
+                rewards,
+                episode.observation,
+                episode.terminated,
+                episode.over,
+                episode,
+            )
+        advance(1 / rounds)
+
+
+def _batched(problem: Problem, policy: Policy) -> BatchPolicy:
+    observations, actions = problem.spaces
+
+    def act(flat: np.ndarray) -> int:
+        action = policy(gym.spaces.unflatten(observations, flat))
+        if isinstance(action, tuple) or np.asarray(action).tolist() not in range(actions.n):
+            raise ExpexpError(f"A policy returns one action, 0 to {actions.n - 1}, not {action!r}.")
+        return int(action)
+
+    return lambda batch: np.array([act(flat) for flat in batch])

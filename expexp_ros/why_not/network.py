@@ -1,0 +1,89 @@
+"""Predictors for any flat observation: one trunk with a head for each source and family."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import nn
+
+from expexp_ros.model_files import building_from, load_model, save_model
+from expexp_ros.why_not.predictors import Prediction, Predictors, Profile
+
+KIND, VERSION = "influence predictors", 1
+
+
+class Heads(nn.Module):
+    """A multilayer perceptron whose output is indexed by observation, head and action."""
+
+    offset: torch.Tensor
+    spread: torch.Tensor
+    scale: torch.Tensor
+
+    def __init__(self, features: int, heads: int, actions: int, width: int) -> None:
+        super().__init__()
+        self.trunk = nn.Sequential(
+            nn.Linear(features, width), nn.ReLU(), nn.Linear(width, width), nn.ReLU()
+        )
+        # Each head has a term that its actions share, so a rare action inherits the state's value.
+        self.out = nn.Linear(width, heads * (actions + 1))
+        nn.init.zeros_(self.out.weight)
+        nn.init.zeros_(self.out.bias)
+        self.register_buffer("offset", torch.zeros(features))
+        self.register_buffer("spread", torch.ones(features))
+        self.register_buffer("scale", torch.ones(heads, 1))
+
+    def forward(self, observations: torch.Tensor) -> torch.Tensor:
+        out = self.out(self.trunk((observations - self.offset) / self.spread))
+        out = out.view(len(out), len(self.scale), -1)
+        return (out[..., :1] + out[..., 1:]) * self.scale
+
+
+class NetworkPredictors(Predictors, nn.Module):
+    """The heads, and a summary of the observations in which each action was tried."""
+
+    tried: torch.Tensor
+    mean: torch.Tensor
+    variance: torch.Tensor
+
+    def __init__(self, profile: Profile, features: int, actions: int, width: int) -> None:
+        super().__init__()
+        self.profile, self.shape = profile, (features, actions)
+        self.heads = Heads(features, 2 * len(profile.sources), actions, width)
+        self.register_buffer("tried", torch.zeros(actions))
+        self.register_buffer("mean", torch.zeros(actions, features))
+        self.register_buffer("variance", torch.zeros(actions, features))
+
+    @torch.inference_mode()
+    def predict(self, observations: np.ndarray) -> Prediction:
+        out = self.heads(torch.tensor(observations, dtype=torch.float32)).numpy()
+        values, nearness = np.split(out, 2, axis=1)
+        # A source that never paid has no value, and one that only ever cost has none above zero.
+        floor = np.where(np.array(self.profile.lowest) < 0, -np.inf, 0)
+        ceiling = np.where(np.array(self.profile.highest) > 0, np.inf, 0)
+        return Prediction(values.clip(floor[:, None], ceiling[:, None]), nearness)
+
+    def familiarity(self, observation: np.ndarray) -> np.ndarray:
+        """A feature z deviations from its mean was matched by at most 1 / (1 + z^2) of the steps
+        (Cantelli's inequality). For one-hot observations this is the count of visits."""
+        squared = (observation - self.mean.numpy()) ** 2 / (self.variance.numpy() + 1e-12)
+        return self.tried.numpy() / (1 + squared.max(1))
+
+    @classmethod
+    def from_tensors(
+        cls, profile: Profile, tensors: Mapping[str, torch.Tensor]
+    ) -> "NetworkPredictors":
+        width, features = tensors["heads.trunk.0.weight"].shape
+        with torch.device("meta"):
+            predictors = cls(profile, features, len(tensors["tried"]), width)
+        predictors.load_state_dict({k: v.float() for k, v in tensors.items()}, assign=True)
+        return predictors
+
+    def save(self, folder: str | Path) -> None:
+        save_model(Path(folder), KIND, VERSION, self.profile.model_dump(), self.state_dict())
+
+    @classmethod
+    def load(cls, folder: str | Path) -> "NetworkPredictors":
+        config, tensors = load_model(Path(folder), KIND, VERSION)
+        with building_from(Path(folder)):
+            return cls.from_tensors(Profile.model_validate(config), tensors)

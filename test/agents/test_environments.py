@@ -1,0 +1,73 @@
+import copy
+
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+from minigrid.core.constants import OBJECT_TO_IDX
+from minigrid.minigrid_env import MiniGridEnv
+
+from expexp_ros.agents.crafter.env import DiggerEnv
+from expexp_ros.agents.crafter.planner import plan
+from expexp_ros.agents.house.env import HouseEnv
+from expexp_ros.agents.minigrid.env import PLANES, RoomEnv
+from expexp_ros.agents.seeds import SCORING_SEEDS, TRAINING_SEEDS
+
+
+@pytest.mark.parametrize("make", [HouseEnv, RoomEnv, DiggerEnv])
+def test_an_environment_keeps_to_the_gymnasium_interface(make):
+    env = make()
+    check_env(env, skip_render_check=True)
+    env.reset(seed=0)
+    assert env.render().shape[2] == 3
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_room_shows_what_minigrid_itself_would(seed):
+    env = RoomEnv()
+    env.reset(seed=seed)
+    for pose in env.poses():
+        planes, kinds = env.place(pose)[:-4], MiniGridEnv.gen_obs(env)["image"][..., :1]
+        assert (planes == (kinds == [OBJECT_TO_IDX[kind] for kind in PLANES]).ravel()).all()
+
+
+def test_training_never_sees_a_room_that_is_scored():
+    def rooms(seeds):
+        env = RoomEnv()
+        return {frozenset(env.things.items()) for seed in seeds if env.reset(seed=seed)}
+
+    assert rooms(SCORING_SEEDS[:500]).isdisjoint(rooms(TRAINING_SEEDS[:3000]))
+
+
+@pytest.mark.parametrize("make", [HouseEnv, RoomEnv])
+def test_clearing_a_copy_leaves_the_original(make):
+    env = make()
+    env.reset(seed=3)
+    poses, before = env.poses(), env.place(env.pose)
+    removed, moved = copy.deepcopy(env), copy.deepcopy(env)
+    removed.clear(env.hazards[0])
+    moved.clear(env.hazards[0], np.random.default_rng(0))
+    assert len(removed.poses()) > len(poses) == len(moved.poses())
+    assert moved.poses() != poses == env.poses()
+    assert (env.place(env.pose) == before).all()
+
+
+def test_a_crafter_copy_replays_the_same_even_if_one_is_drawn_at_night():
+    env = DiggerEnv()
+    env.reset(seed=5)
+    twin = copy.deepcopy(env)
+    for step, action in enumerate(np.random.default_rng(0).integers(5, size=220)):
+        assert (env.step(action)[0] == twin.step(action)[0]).all()
+        if step % 50 == 30:
+            env.render()
+    assert env.game.world.daylight < 0.5
+
+
+def test_the_digger_is_paid_once_for_each_deed_on_the_way_to_the_diamond():
+    env, paid, over = DiggerEnv(), [], False
+    env.reset(seed=1)
+    while not over:
+        _, reward, over, _, info = env.step(plan(env.game))
+        paid += [name for name in info["rewards"] if "health" not in name]
+    assert len(paid) == len(set(paid)) == 10
+    assert paid[-1] == "diamond"
+    assert 50 < reward < 51.2
