@@ -21,7 +21,6 @@ ITEM_QPOS = slice(JOINT_QPOS.stop, None)
 
 _WORLD = 'contype="1" conaffinity="3"'
 _ROBOT = f'contype="2" conaffinity="0" group="{ROBOT_GROUP}" priority="1"'
-_PAD = f'{_ROBOT} solimp="0.99 0.999 0.001"'
 _TWIST = 0.01
 """Torsional friction, in metres. With it, a load does not swing between the rubber finger pads."""
 
@@ -46,11 +45,11 @@ def _geom(shape: Shape, contact: str = _WORLD, dimensions: int = 3) -> str:
 def _link(link: fetch.Link) -> str:
     """The inside of a link's body."""
     inertia = box_inertia(link.mass, link.shapes[0].size)
-    contact = (_PAD, 4) if "finger" in link.name else (_ROBOT, 3)
+    dimensions = 4 if "finger" in link.name else 3
     parts = [
         f'<inertial pos="{_numbers(link.centre)}" mass="{link.mass}" '
         f'diaginertia="{_numbers(inertia)}"/>',
-        *(_geom(shape, *contact) for shape in link.shapes),
+        *(_geom(shape, _ROBOT, dimensions) for shape in link.shapes),
     ]
     if joint := link.joint:
         limits = f'range="{joint.lower} {joint.upper}"' if isfinite(joint.upper) else ""
@@ -102,7 +101,7 @@ def build_model(scene: Scene) -> tuple[mujoco.MjModel, mujoco.MjData]:
     )
     model = mujoco.MjModel.from_xml_string(
         f"""<mujoco><compiler angle="radian"/><size memory="2M"/>
-        <option timestep="{TIMESTEP}" integrator="implicitfast" cone="elliptic" impratio="20"
+        <option timestep="{TIMESTEP}" integrator="implicitfast" cone="elliptic" impratio="100"
                 tolerance="1e-6" sleep_tolerance="0.002"><flag sleep="enable"/></option>
         <visual><headlight ambient="0.45 0.45 0.45" diffuse="0.4 0.4 0.4"/></visual>
         <worldbody><light directional="true" dir="0.3 0.2 -1" diffuse="0.3 0.3 0.3"/>

@@ -18,19 +18,24 @@ WORKING_TORSO = 0.38
 WIDEST_GRASP = 2 * fetch.FINGER_TRAVEL - 0.012
 GRASP_DEPTH = 0.025
 """How far below its top an object is held."""
-PITCHES = tuple(map(radians, (75, 90, 55)))
+PITCHES = tuple(map(radians, (88, 74, 55)))
 """Of the gripper, best first."""
 CLEARANCE = 0.004
 Path = list[Array]
 
 
 def _carrying_pose() -> Array:
-    """High, close to the body, and to the left of the camera's view."""
+    """High, close to the body, and to the left of the camera's view.
+
+    The fingers close along the line from the robot's middle, so that turns press the load against
+    a finger and do not work it loose.
+    """
     pan = 0.8
     point = np.array([*ahead_of((0.033, 0.0, pan), 0.555), 1.02])
-    arm = solve_arm(point, pan, radians(82), WORKING_TORSO)
+    arm = solve_arm(point, pan, radians(85), WORKING_TORSO)
     if arm is None:
         raise AssertionError("the carrying pose is out of reach")
+    arm[-1] += pi / 2
     return arm
 
 
@@ -149,7 +154,7 @@ def _raised(point: Array, height: float) -> Array:
 
 def _to_carrying(path: Path) -> Path:
     """Pull the arm in, and only then swing it aside."""
-    return [*path, np.array([path[-1][0], *CARRYING[1:]]), CARRYING]
+    return [*path, np.array([path[-1][0], *CARRYING[1:-1], 0.0]), CARRYING]
 
 
 def _compose(first: tuple[Array, Array], second: tuple[Array, Array]) -> tuple[Array, Array]:

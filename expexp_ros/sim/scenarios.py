@@ -97,10 +97,15 @@ def _occluded(s: Setting) -> None:
 def _not_present(s: Setting) -> None:
     if s.rng.random() < 0.3:
         _put_in_front(s)
-    take_away(s)
+    _take_away(s)
 
 
-def take_away(s: Setting) -> None:
+def _taken_from_behind(s: Setting) -> None:
+    _put_in_front(s)
+    _take_away(s)
+
+
+def _take_away(s: Setting) -> None:
     """Move the wanted object to the far end of the counter."""
     s.move(lambda: on_counter(s.scene, s.wanted, s.rng.uniform(0.75, 0.9), s.rng))
 
@@ -170,3 +175,6 @@ SCENARIOS: dict[str, Callable[[Setting], None]] = {
     "emergency_stop": _emergency_stop,
     "none": _none,
 }
+TRIALS = {"taken_from_behind": _taken_from_behind}
+"""Hard cases for scoring alone."""
+CAUSE_OF_TRIAL = {"taken_from_behind": "not_present"}

@@ -1,6 +1,6 @@
 """A scene as an SDF world for Gazebo."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from math import isfinite
 from xml.etree import ElementTree
 
@@ -9,6 +9,7 @@ import numpy as np
 from expexp_ros.sim import fetch
 from expexp_ros.sim.furniture import FLOOR_COLOUR, house_shapes
 from expexp_ros.sim.scene import Scene
+from expexp_ros.sim.sdf_grip import item_solids, link_solids
 from expexp_ros.sim.shapes import Pose, Shape, as_vector, box_inertia
 from expexp_ros.task.state import Vector
 
@@ -32,26 +33,31 @@ def _pose(pose: Pose) -> str:
     return f'<pose rotation_format="quat_xyzw">{_numbers((*pose.position, *xyz, w))}</pose>'
 
 
-def _shapes(shapes: Iterable[Shape]) -> str:
+def _geometry(shape: Shape) -> str:
+    radius = f"<radius>{shape.size[0] / 2:g}</radius>"
+    size = {
+        "box": f"<size>{_numbers(shape.size)}</size>",
+        "cylinder": f"{radius}<length>{shape.size[2]:g}</length>",
+        "sphere": radius,
+    }[shape.kind]
+    return f"{_pose(shape.pose)}<geometry><{shape.kind}>{size}</{shape.kind}></geometry>"
+
+
+def _shapes(shapes: Sequence[Shape], solids: Sequence[Shape] | None = None) -> str:
+    """Visuals for `shapes`, and collisions for `solids`, which by default are the solid shapes."""
     parts = []
     for i, shape in enumerate(shapes):
-        radius = f"<radius>{shape.size[0] / 2:g}</radius>"
-        size = {
-            "box": f"<size>{_numbers(shape.size)}</size>",
-            "cylinder": f"{radius}<length>{shape.size[2]:g}</length>",
-            "sphere": radius,
-        }[shape.kind]
-        solid = f"{_pose(shape.pose)}<geometry><{shape.kind}>{size}</{shape.kind}></geometry>"
-        colour, mu = f"{_numbers(shape.colour)} 1", shape.friction
+        colour = f"{_numbers(shape.colour)} 1"
         parts.append(
-            f'<visual name="visual_{i}">{solid}<material><ambient>{colour}</ambient>'
+            f'<visual name="visual_{i}">{_geometry(shape)}<material><ambient>{colour}</ambient>'
             f"<diffuse>{colour}</diffuse></material></visual>"
         )
-        if shape.solid:
-            parts.append(
-                f'<collision name="collision_{i}">{solid}<surface><friction><ode><mu>{mu}</mu>'
-                f"<mu2>{mu}</mu2></ode></friction></surface></collision>"
-            )
+    for i, shape in enumerate(solids or (shape for shape in shapes if shape.solid)):
+        parts.append(
+            f'<collision name="collision_{i}">{_geometry(shape)}<surface><friction><ode>'
+            f"<mu>{shape.friction}</mu><mu2>{shape.friction}</mu2></ode></friction></surface>"
+            "</collision>"
+        )
     return "".join(parts)
 
 
@@ -69,7 +75,8 @@ def _robot() -> str:
         origins[link.name] = origins[link.parent] + link.origin
         parts.append(
             f'<link name="{link.name}_link">{_pose(Pose(as_vector(origins[link.name])))}'
-            f"{_inertial(link.mass, link.shapes[0].size, link.centre)}{_shapes(link.shapes)}</link>"
+            f"{_inertial(link.mass, link.shapes[0].size, link.centre)}"
+            f"{_shapes(link.shapes, link_solids(link))}</link>"
         )
         if joint := link.joint:
             limited = isfinite(joint.upper)
@@ -101,10 +108,11 @@ def write_world(scene: Scene, *, gui: bool = False, standalone: bool = False) ->
     floor = Shape("box", (30.0, 30.0, 1.0), Pose((4.5, 3.75, -0.5)), FLOOR_COLOUR, friction=1.5)
     items = "".join(
         f'<model name="{model_name(item.name)}">{_pose(item.pose)}<link name="body">'
-        f"{_inertial(item.mass, item.shape.size)}{_shapes([item.shape])}</link></model>"
+        f"{_inertial(item.mass, item.shape.size)}"
+        f"{_shapes([item.shape], item_solids(item.shape))}</link></model>"
         for item in scene.items
     )
-    world = ElementTree.fromstring(  # noqa: S314 - our own text
+    world = ElementTree.fromstring(
         f'<sdf version="1.9"><world name="house"><physics name="steps" type="ignored">'
         f"<max_step_size>{TIMESTEP}</max_step_size>"
         f"<real_time_factor>{int(standalone)}</real_time_factor></physics>"

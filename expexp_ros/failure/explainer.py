@@ -1,0 +1,210 @@
+"""A trained model: decode samples into explanations, and store it."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+
+import torch
+from pydantic import Field
+from torch import Tensor, nn
+
+from expexp_ros.errors import require_known
+from expexp_ros.failure.design import DESIGNS, Design
+from expexp_ros.failure.evidence import Evidence, progress_evidence, read_evidence
+from expexp_ros.failure.familiarity import Familiarity
+from expexp_ros.failure.network import Batch, Network, stack
+from expexp_ros.failure.sentences import (
+    END,
+    PROGRESS,
+    Script,
+    Words,
+    pointer_position,
+    progress_words,
+)
+from expexp_ros.failure.wording import Reading, Speaker, names_culprit, word_explanation
+from expexp_ros.model_files import building_from, load_model, save_model
+from expexp_ros.resources import MODELS
+from expexp_ros.task.explanation import STYLES, UNKNOWN, Explanation
+from expexp_ros.task.features import action_statuses
+from expexp_ros.task.spec import Task
+from expexp_ros.task.state import Status
+from expexp_ros.task.tracker import Sample
+from expexp_ros.yaml_file import Schema
+
+KIND, FORMAT_VERSION = "failure", 1
+SURE_ENOUGH = 0.7
+"""The probability that the causes given must have together, or the answer is unknown."""
+RIVAL = 0.15
+"""The probability from which a second cause is given too."""
+SURE_OF_CULPRIT = 0.7
+"""Below this probability, the culprit is just "something"."""
+_CHUNK = 256
+
+
+class Settings(Schema):
+    """All that a model holds besides its tensors. `causes` are those that it has learned."""
+
+    task: Task
+    design: Design
+    causes: tuple[str, ...]
+    names: tuple[str, ...] = ()
+    temperature: float = Field(1.0, gt=0)
+
+
+class Explainer:
+    """Explains the samples that a `Tracker` of its `task` finds."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings, self.task, design = settings, settings.task, settings.design
+        self.signals = design.signals or self.task.signals
+        self.script = Script(self.task, settings.causes)
+        sizes = self.signals, self.task.actions, settings.names, self.script.vocabulary
+        self.network = Network(design, *map(len, sizes)).eval()
+        self.familiarity = Familiarity(len(settings.causes), len(self.signals))
+        self._parts = nn.ModuleDict({"network": self.network, "familiarity": self.familiarity})
+        self._pointing = {cause for cause in settings.causes if names_culprit(self.task, cause)}
+        self._narration = lru_cache(maxsize=1024)(self._decode_progress)
+
+    @classmethod
+    def load(cls, model: str | Path = "default") -> "Explainer":
+        """Load a shipped model by its name, `default` or `paper`, or any other by its folder."""
+        folder = MODELS / model if model in DESIGNS else Path(model).expanduser()
+        config, tensors = load_model(folder, KIND, FORMAT_VERSION)
+        with building_from(folder):
+            explainer = cls(Settings.model_validate(config))
+            explainer._parts.load_state_dict(tensors)
+        return explainer
+
+    def save(self, folder: Path) -> None:
+        config = self.settings.model_dump(mode="json", exclude={"task"})
+        config["task"] = self.task.model_dump(mode="json", exclude_unset=True)
+        save_model(Path(folder), KIND, FORMAT_VERSION, config, self._parts.state_dict())
+
+    @property
+    def uses_truth(self) -> bool:
+        return self.settings.design.uses_truth
+
+    def explain(self, samples: Sequence[Sample], style: str = "context") -> list[Explanation]:
+        """An explanation for each failure, in one of `STYLES`."""
+        require_known("style", style, STYLES)
+        pairs = zip(samples, self.read(samples), strict=True)
+        return [word_explanation(self.task, sample, reading, style) for sample, reading in pairs]
+
+    def narrate(self, samples: Sequence[Sample]) -> list[str]:
+        """What is going well in each sample; "" if there is nothing to say."""
+        states = [sample.state for sample in samples]
+        words = (self._narration(action_statuses(self.task, state)) for state in states)
+        return [Speaker(self.task, state).say(w) for state, w in zip(states, words, strict=True)]
+
+    def read(self, samples: Sequence[Sample]) -> list[Reading]:
+        """What the decoder makes of each sample. It does not guess at one that it did not witness."""
+        readings, by_action = [Reading(())] * len(samples), defaultdict(list)
+        for i, sample in enumerate(samples):
+            if sample.witnessed and sample.failed_action in self.script.choices:
+                by_action[sample.failed_action].append(i)
+        decode = self._read_guarded if self.settings.design.guarded else self._read_freely
+        for action, indices in by_action.items():
+            for start in range(0, len(indices), _CHUNK):
+                chunk = indices[start : start + _CHUNK]
+                evidence = [read_evidence(self.task, samples[i], self.signals) for i in chunk]
+                for i, reading in zip(chunk, decode(action, evidence), strict=True):
+                    readings[i] = reading
+        return readings
+
+    @torch.inference_mode()
+    def score(self, action: str, batch: Batch) -> tuple[Tensor, Tensor | None]:
+        """Decode every sentence that may be said of `action`, word by word: a beam with no limit.
+
+        Returns each sentence's log-probability, and for each the probability of each entity.
+        """
+        network, choices, count = self.network, self.script.choices[action], len(batch.steps)
+        encoded = network.encode(network.scale(batch)).repeat(len(choices.causes))
+        logits, states = network.decode(encoded, choices.tokens.repeat(count, 1))
+        allowed = logits.unflatten(0, (count, -1)).masked_fill(~choices.allowed, -torch.inf)
+        tokens = choices.tokens.expand(count, -1, -1)[..., None]
+        scores = allowed.log_softmax(3).gather(3, tokens).sum((2, 3))
+        if not (self.settings.design.geometry and self._pointing.intersection(choices.causes)):
+            return scores, None
+        positions = torch.tensor([pointer_position(words) for words in choices.sentences] * count)
+        return scores, network.point_at(encoded, states, positions).softmax(1).unflatten(
+            0, (count, -1)
+        )
+
+    def _read_guarded(self, action: str, evidence: list[Evidence]) -> list[Reading]:
+        choices, batch = self.script.choices[action], stack(evidence, self.settings.names)
+        scores, pointers = self.score(action, batch)
+        chances = (scores / self.settings.temperature).softmax(1)
+        familiar = self._find_familiar(choices.causes, batch.summary)
+        readings = []
+        for row, one in enumerate(evidence):
+            probabilities = dict(zip(choices.causes, chances[row].tolist(), strict=True))
+            cause, second = self._choose_causes(probabilities, familiar[row])
+            culprits = {}
+            for given in self._pointing.intersection((cause, second)):
+                assert pointers is not None
+                chance, entity = pointers[row, choices.causes.index(given)].max(0)
+                culprits[given] = one.names[entity] if chance >= SURE_OF_CULPRIT else ""
+            words = choices.sentences[choices.causes.index(cause)]
+            readings.append(Reading(words, cause, second, probabilities, culprits))
+        return readings
+
+    def _find_familiar(self, causes: Sequence[str], summary: Tensor) -> list[set[str]]:
+        """For each sample, the causes whose training examples its evidence is like."""
+        known = [cause for cause in causes if cause in self.settings.causes]
+        index = torch.tensor(
+            [self.settings.causes.index(cause) for cause in known], dtype=torch.long
+        )
+        strangeness = self.familiarity.strangeness(
+            summary.repeat_interleave(len(known), 0), index.repeat(len(summary))
+        )
+        fits = (strangeness <= self.familiarity.threshold).view(len(summary), len(known)).tolist()
+        return [{cause for cause, fit in zip(known, row, strict=True) if fit} for row in fits]
+
+    def _choose_causes(
+        self, probabilities: dict[str, float], familiar: set[str]
+    ) -> tuple[str, str]:
+        first, *rest = sorted(probabilities, key=lambda cause: -probabilities[cause])
+        if first not in familiar:
+            return UNKNOWN, ""
+        second = rest[0] if rest[0] != UNKNOWN and probabilities[rest[0]] >= RIVAL else ""
+        if not probabilities[first] + probabilities.get(second, 0.0) >= SURE_ENOUGH:
+            return UNKNOWN, ""
+        # "All went well" cannot be joined with a reason for failure.
+        if second and any(self.task.causes[cause].no_failure for cause in (first, second)):
+            return (first if probabilities[first] > 0.5 else UNKNOWN), ""
+        return first, second
+
+    @torch.inference_mode()
+    def _read_freely(self, action: str, evidence: list[Evidence]) -> list[Reading]:
+        """Take the likeliest word of the whole vocabulary at each step."""
+        network, choices = self.network, self.script.choices[action]
+        encoded = network.encode(network.scale(stack(evidence, self.settings.names)))
+        tokens, confidence = (
+            torch.empty(len(evidence), 0, dtype=torch.long),
+            torch.ones(len(evidence)),
+        )
+        while tokens.shape[1] < self.script.longest and not (ended := (tokens == END).any(1)).all():
+            logits = network.decode(encoded, nn.functional.pad(tokens, (0, 1)))[0][:, -1]
+            chance, token = logits.softmax(1).max(1)
+            tokens, confidence = (
+                torch.cat((tokens, token[:, None]), 1),
+                confidence * chance.where(~ended, 1),
+            )
+        causes = dict(zip(choices.sentences, choices.causes, strict=True))
+        return [
+            Reading(words, causes[words], "", {causes[words]: chance})
+            if words in causes
+            else Reading(words)
+            for words, chance in zip(
+                map(self.script.decode, tokens.tolist()), confidence.tolist(), strict=True
+            )
+        ]
+
+    def _decode_progress(self, statuses: tuple[Status, ...]) -> Words:
+        if Status.FAILED in statuses or not (due := progress_words(self.task, statuses)):
+            return ()
+        batch = stack([progress_evidence(self.task, statuses, len(self.signals))], ())
+        words = self.script.choices[PROGRESS].sentences[self.score(PROGRESS, batch)[0].argmax()]
+        # A slip of the model's must not announce an action that is not running.
+        return words if words == due else ()

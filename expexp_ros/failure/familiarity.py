@@ -1,0 +1,68 @@
+"""Whether evidence is like that of the failures from which a cause was learned.
+
+A network always prefers some cause. Before that cause is given, each signal must lie about where
+it did in that cause's training examples.
+"""
+
+import torch
+from torch import Tensor, nn
+
+from expexp_ros.failure.evidence import STATISTICS
+
+FALSE_ALARMS = 0.004
+"""The share of known failures, held out from the ranges, that the threshold lets be refused."""
+MIN_THRESHOLD = 0.5
+_OUTLIERS = 0.005
+_FOLDS = 10
+_LEVELS = [STATISTICS.index(name) for name in ("last", "mean", "min", "max")]
+
+
+class Familiarity(nn.Module):
+    """For each cause, the usual range of each signal, and of whether it is known at all."""
+
+    low: Tensor
+    high: Tensor
+    unit: Tensor
+    threshold: Tensor
+
+    def __init__(self, causes: int, signals: int) -> None:
+        super().__init__()
+        size = (len(_LEVELS) + 1) * signals
+        self.register_buffer("low", torch.zeros(causes, size))
+        self.register_buffer("high", torch.zeros(causes, size))
+        self.register_buffer("unit", torch.ones(size))
+        self.register_buffer("threshold", torch.tensor(MIN_THRESHOLD))
+
+    def fit(self, summary: Tensor, causes: Tensor, groups: Tensor) -> None:
+        """Learn the ranges, and set the threshold from these known failures alone."""
+        values = _values(summary).double()
+        spread = ((values - values.nanmean(0)) ** 2).nanmean(0).sqrt().nan_to_num()
+        self.unit[:] = spread.maximum(1e-3 * values.abs().nanmean(0).nan_to_num()).clamp(1e-6)
+        scores = []
+        for fold in range(_FOLDS):
+            kept = groups % _FOLDS != fold
+            self._set_ranges(values[kept], causes[kept])
+            held = ~kept & torch.isin(causes, causes[kept])
+            scores.append(self.strangeness(summary[held], causes[held]))
+        self._set_ranges(values, causes)
+        if len(held_out := torch.cat(scores)):
+            self.threshold.fill_(max(float(held_out.quantile(1 - FALSE_ALARMS)), MIN_THRESHOLD))
+
+    def strangeness(self, summary: Tensor, causes: Tensor) -> Tensor:
+        """How far the strangest signal lies outside its range, in standard deviations."""
+        values = _values(summary)
+        outside = (self.low[causes] - values).maximum(values - self.high[causes]) / self.unit
+        return outside.nan_to_num().amax(1).clamp(0, 1e6)
+
+    def _set_ranges(self, values: Tensor, causes: Tensor) -> None:
+        for cause in causes.unique():
+            own = values[causes == cause]
+            self.low[cause] = own.nanquantile(_OUTLIERS, 0, interpolation="lower").nan_to_num()
+            self.high[cause] = own.nanquantile(
+                1 - _OUTLIERS, 0, interpolation="higher"
+            ).nan_to_num()
+
+
+def _values(summary: Tensor) -> Tensor:
+    unknown = summary[:, STATISTICS.index("mean")].isnan()
+    return torch.cat((summary[:, _LEVELS].flatten(1), unknown), 1)
