@@ -21,7 +21,9 @@ class Source(Schema):
     succeeded, canceled or aborted. With `equals`, `above` or `below`, the source is a test.
     """
 
-    topic: str = Field("", pattern=r"^(/?[A-Za-z_][A-Za-z0-9_]*(/[A-Za-z_][A-Za-z0-9_]*)*)?$")
+    topic: str = Field(
+        default="", pattern=r"^(/?[A-Za-z_][A-Za-z0-9_]*(/[A-Za-z_][A-Za-z0-9_]*)*)?$"
+    )
     field: Name
     equals: Annotated[tuple[Value, ...], BeforeValidator(_listed)] = ()
     above: float | None = None

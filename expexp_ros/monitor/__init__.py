@@ -1,0 +1,1 @@
+"""Explain any robot's failures from error codes and plain checks, or from a model."""

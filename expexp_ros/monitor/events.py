@@ -1,0 +1,135 @@
+"""What is observed of a robot. Live topics, bags, tables and recordings all become these.
+
+`time` is when the observer received it, in seconds. Topic and action names are absolute.
+"""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from expexp_ros.task.mapping import Value
+from expexp_ros.task.state import TaskState
+from expexp_ros.yaml_file import Schema
+
+GoalStatus = Literal["active", "succeeded", "canceled", "aborted"]
+
+
+class Settings(Schema):
+    """How the monitor reads a robot. A recording keeps them, so that it replays alike."""
+
+    robot_id: str = "robot"
+    namespace: str = "/"
+    actions: tuple[str, ...] = ()
+    """The top-level actions. If there are none, any abort that is not retried counts."""
+    settling_time: float = 3.0
+    cmd_vel_topic: str = "cmd_vel"
+    odom_topic: str = "odom"
+    sensor_topics: tuple[str, ...] = ()
+
+    def resolve(self, name: str) -> str:
+        """The absolute name. The empty one, which stands for a table, stays empty."""
+        return f"{self.namespace.rstrip('/')}/{name}" if name[:1] not in ("", "/") else name
+
+
+@dataclass(frozen=True, slots=True)
+class Begin:
+    """The start of a named part of a log: a bag, a recorded file or a table's episode."""
+
+    time: float
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """A message's fields by their dotted paths, or a row of a table."""
+
+    time: float
+    topic: str
+    fields: dict[str, Value]
+
+
+@dataclass(frozen=True, slots=True)
+class Goal:
+    """A goal has reached a new status.
+
+    `clock_offset` is how far the server's clock is ahead of the observer's, if that could be seen.
+    An abort has its `result`, or `unread` says why not: `no_type`, `expired`, `no_answer` or
+    `not_logged`.
+    """
+
+    time: float
+    action: str
+    action_type: str
+    goal_id: str
+    status: GoalStatus
+    clock_offset: float | None = None
+    result: dict[str, Value] = field(default_factory=dict)
+    unread: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Velocity:
+    """A drive command, or the motion that odometry measured."""
+
+    time: float
+    commanded: bool
+    linear: float
+    angular: float
+
+
+@dataclass(frozen=True, slots=True)
+class Heard:
+    """A sensor has published a message with this stamp."""
+
+    time: float
+    topic: str
+    stamp: float
+
+
+@dataclass(frozen=True, slots=True)
+class Wiring:
+    """The message types on both sides of the drive commands' topic, leaving out mere observers."""
+
+    time: float
+    topic: str
+    published: tuple[str, ...]
+    subscribed: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Diagnosed:
+    """The parts that report an error, with its message, and those that report none."""
+
+    time: float
+    errors: dict[str, str]
+    well: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    """The robot declares a failure itself."""
+
+    time: float
+    action: str
+    episode_id: str
+    cause: str = ""
+    text: str = ""
+    recovery: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class State:
+    """The robot publishes `task_state` itself."""
+
+    time: float
+    state: TaskState
+
+
+Event = Begin | Reading | Goal | Velocity | Heard | Wiring | Diagnosed | Report | State
+
+
+def remember(memory: dict, key: object, value: object, limit: int) -> None:
+    """Set a key, and forget the one set longest ago when there are more than `limit`."""
+    memory.pop(key, None)
+    memory[key] = value
+    if len(memory) > limit:
+        del memory[next(iter(memory))]
