@@ -1,0 +1,1 @@
+"""Bags, tables and recordings as events, and the commands' work on them. None needs ROS."""

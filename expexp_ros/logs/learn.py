@@ -1,0 +1,81 @@
+"""Train a failure model on labelled logs."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from expexp_ros.errors import ExpexpError, require_known
+from expexp_ros.failure.training import Example
+from expexp_ros.logs.replay import Replay
+from expexp_ros.logs.run import Run, Warn, some_of
+from expexp_ros.monitor.sentences import load_sentences
+from expexp_ros.task.explanation import UNKNOWN, Explanation
+from expexp_ros.task.spec import Task
+from expexp_ros.task.tracker import Sample
+
+ENOUGH_EXAMPLES = 10
+
+
+def find_examples(
+    runs: Iterable[Run], task: Task, labels: Mapping[str, str], warn: Warn
+) -> list[Example]:
+    """One example for each labelled episode: its last failure, or its end."""
+    spellings = {cause.casefold(): cause for cause in (*task.causes, UNKNOWN)}
+    causes = {
+        episode: require_known("cause", spellings.get(label.casefold(), label), spellings.values())
+        for episode, label in labels.items()
+    }
+    origins: dict[str, Path] = {}
+    samples: dict[str, Sample] = {}
+    sentences = load_sentences()
+    for run in runs:
+        for moment in Replay(run, sentences, task, warn):
+            if (origin := origins.setdefault(moment.episode, run.origin)) != run.origin:
+                raise ExpexpError(
+                    f"Both {origin} and {run.origin} hold an episode {moment.episode!r}, so its "
+                    "label could mean either. Rename one."
+                )
+            if moment.case and moment.case.sample and moment.episode in causes:
+                samples[moment.episode] = moment.case.sample
+
+    good = {e for e, cause in causes.items() if cause != UNKNOWN and task.causes[cause].no_failure}
+    if task.mapping.reports_failures:
+        samples = {episode: sample for episode, sample in samples.items() if episode not in good}
+    for what, episodes in {
+        "are labelled but not in the logs": causes.keys() - origins.keys(),
+        "have no label": origins.keys() - causes.keys(),
+        "are labelled as failures, but show none": (causes.keys() & origins)
+        - samples.keys()
+        - good,
+    }.items():
+        if episodes:
+            warn(f"Left out {len(episodes)} episodes that {what}: {some_of(sorted(episodes))}.")
+    if not samples:
+        raise ExpexpError("No labelled episode in these logs has a failure to learn from.")
+    return [
+        Example(samples[episode], causes[episode], group=episode) for episode in sorted(samples)
+    ]
+
+
+def describe_accuracy(examples: Sequence[Example], answers: Sequence[Explanation]) -> Iterator[str]:
+    """The cross-validation as a table. `unknown` and two-cause answers count as misses."""
+    totals = Counter(example.cause for example in examples)
+    pairs = list(zip(examples, answers, strict=True))
+    right = Counter(e.cause for e, a in pairs if (a.cause, a.second_cause) == (e.cause, ""))
+    unsure = Counter(e.cause for e, a in pairs if a.second_cause or a.cause == UNKNOWN != e.cause)
+    yield f"Cross-validated accuracy: {right.total() / len(pairs):.1%} of {len(pairs)} episodes."
+    width = max(map(len, [*totals, "cause"]))
+    yield f"  {'cause':{width}}  examples  right  unsure  wrong"
+    for cause, total in totals.most_common():
+        wrong = total - right[cause] - unsure[cause]
+        yield f"  {cause:{width}}  {total:8}  {right[cause]:5}  {unsure[cause]:6}  {wrong:5}"
+
+
+def describe_shortage(task: Task, examples: Sequence[Example]) -> Iterator[str]:
+    """A line that names the causes with too few examples, if there are any."""
+    totals = Counter(example.cause for example in examples)
+    learned = (
+        n for n, c in task.causes.items() if not (c.no_failure and task.mapping.reports_failures)
+    )
+    if few := [f"{name} ({totals[name]})" for name in learned if totals[name] < ENOUGH_EXAMPLES]:
+        yield f"Too few examples, aim for {ENOUGH_EXAMPLES} or more: {', '.join(few)}."
