@@ -11,18 +11,7 @@ find_package(std_msgs REQUIRED)
 
 file(GLOB interfaces CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" msg/*.msg srv/*.srv)
 rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces} DEPENDENCIES geometry_msgs std_msgs)
-
-# The ROS wheels export include folders that they do not ship. A real ROS has them all.
-get_directory_property(imported IMPORTED_TARGETS)
-list(FILTER imported INCLUDE REGEX "__rosidl_generator_py$")
-foreach(target IN LISTS imported)
-  get_target_property(folders ${target} INTERFACE_INCLUDE_DIRECTORIES)
-  foreach(folder IN LISTS folders)
-    if(folders AND NOT EXISTS "${folder}")
-      set_target_properties(${target} PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "")
-    endif()
-  endforeach()
-endforeach()
+include(cmake/mend_ros_wheels.cmake)
 
 function(install_program name module argument destination)
   configure_file(cmake/program.py.in "programs/${name}" @ONLY

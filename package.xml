@@ -15,6 +15,7 @@
 
   <!-- Python libraries come from pyproject.toml; docs/install.md says how. -->
   <exec_depend>action_msgs</exec_depend>
+  <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>

@@ -24,6 +24,7 @@ EXTRA_OF = {
     "sklearn": "train",
     "stable_baselines3": "rl",
     "torch": "model",
+    "zstandard": "logs",
 }
 
 
@@ -34,7 +35,7 @@ def describe_missing(module: str) -> str | None:
         return (
             f"{library} is not installed. In the expexp_ros folder, run: pip install '.[{extra}]'"
         )
-    if library == "rclpy" or library.endswith(("_msgs", "_interfaces")):
+    if library == "rclpy" or library.endswith(("_msgs", "_srvs", "_interfaces")):
         return (
             f"ROS 2 is not installed ({library} is missing). Source your ROS, or on Linux x86-64 "
             "run in the expexp_ros folder: pip install '.[ros]'"

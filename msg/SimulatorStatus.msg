@@ -3,6 +3,7 @@
 uint8 RUNNING=0
 uint8 SUCCEEDED=1
 uint8 FAILED=2
+uint8 ENDED=3   # an agent's episode, which has rewards rather than success
 
 std_msgs/Header header
 string robot_id

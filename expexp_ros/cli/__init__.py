@@ -1,0 +1,1 @@
+"""The `expexp-ros` command."""

@@ -1,0 +1,72 @@
+"""Commands that start a simulated system, or talk to a running one."""
+
+import json
+from contextlib import suppress
+from typing import Annotated
+
+from typer import Argument, Option
+
+from expexp_ros.nodes.system import ARGUMENTS
+
+Namespace = Annotated[str, Option(help="The namespace of the nodes.", show_default=False)]
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+
+
+def _like_launch(name: str, *flags: str) -> object:
+    return Option(*flags, help=f"{ARGUMENTS[name]}.", show_default=False)
+
+
+def demo(
+    scenario: Annotated[str, _like_launch("scenario")] = "",
+    object_name: Annotated[str, _like_launch("object", "--object")] = "",
+    seed: Annotated[str, _like_launch("seed")] = "",
+    simulator: Annotated[str, _like_launch("simulator")] = "",
+    gui: Annotated[bool, Option("--gui", help="Open the simulator's window.")] = False,
+    real_time_factor: Annotated[str, _like_launch("real_time_factor")] = "",
+    world: Annotated[str, _like_launch("world")] = "",
+    agent: Annotated[str, _like_launch("agent")] = "",
+    model: Annotated[str, _like_launch("model")] = "",
+    style: Annotated[str, _like_launch("style")] = "",
+    namespace: Namespace = "",
+    params_file: Annotated[str, _like_launch("params_file")] = "",
+    discovery: Annotated[str, _like_launch("discovery")] = "",
+    once: Annotated[bool, Option("--once", help="Run one episode, then exit.")] = False,
+) -> None:
+    """Watch a simulated robot work, fail and explain itself."""
+    arguments = {
+        "scenario": scenario,
+        "object": object_name,
+        "seed": seed,
+        "simulator": simulator,
+        "gui": "true" if gui else "",
+        "real_time_factor": real_time_factor,
+        "world": world,
+        "agent": agent,
+        "model": model,
+        "style": style,
+        "namespace": namespace,
+        "params_file": params_file,
+        "discovery": discovery,
+    }
+    with suppress(KeyboardInterrupt):
+        from expexp_ros.nodes.demo import run_demo
+
+        run_demo(arguments, once)
+
+
+def why_not(
+    actions: Annotated[list[str], Argument(help="What you would have done, in order.")],
+    robot: Annotated[str, Option(help="Default: the robot that chose last.")] = "",
+    episode: Annotated[str, Option(help="Default: its latest episode.")] = "",
+    step: Annotated[int, Option(min=-1, max=2**32, help="-1 is the latest choice.")] = -1,
+    mode: Annotated[str, Option(help="Default: the node's mode parameter.")] = "",
+    namespace: Namespace = "",
+    timeout: Annotated[float, Option(min=0, help="Seconds to wait for the node.")] = 15.0,
+    as_json: AsJson = False,
+) -> None:
+    """Ask a running agent why it did not take these actions."""
+    from expexp_ros.nodes.asking import ask_why_not
+
+    question = {"robot_id": robot, "episode_id": episode, "step": step, "mode": mode}
+    if answer := ask_why_not(namespace, timeout, actions=actions, **question):
+        print(json.dumps(answer) if as_json else answer["text"])

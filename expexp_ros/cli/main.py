@@ -1,0 +1,46 @@
+"""The command's entry point. Each command imports its libraries when it runs, so help is quick."""
+
+from typing import Any
+
+from typer import Typer
+from typer.core import TyperGroup
+
+from expexp_ros.cli import agents, live, own_robot
+from expexp_ros.extras import exiting_on_bad_input
+
+
+class _FailureByDefault(TyperGroup):
+    """`evaluate [OPTIONS]` means `evaluate failure [OPTIONS]`."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        named = args and (args[0] == "--help" or not args[0].startswith("-"))
+        return super().parse_args(ctx, args if named else ["failure", *args])
+
+
+_PLAIN: dict[str, Any] = {"rich_markup_mode": None, "pretty_exceptions_enable": False}
+app = Typer(
+    help="Plain-language explanations of a robot's failures and choices.",
+    no_args_is_help=True,
+    add_completion=False,
+    **_PLAIN,
+)
+train = Typer(help="Train a failure model or an agent.", no_args_is_help=True, **_PLAIN)
+evaluate = Typer(
+    help="Score a failure model (the default) or an agent.", cls=_FailureByDefault, **_PLAIN
+)
+
+app.command()(live.demo)
+app.command("why-not")(live.why_not)
+app.command(context_settings=own_robot.TAKES_ROS_ARGS)(own_robot.monitor)
+app.command(context_settings=own_robot.TAKES_ROS_ARGS)(own_robot.record)
+app.command()(own_robot.init)
+app.command()(own_robot.explain)
+train.command("agent")(agents.train_agent)
+evaluate.command("agent")(agents.evaluate_agent)
+app.add_typer(train, name="train")
+app.add_typer(evaluate, name="evaluate")
+
+
+def main() -> None:
+    with exiting_on_bad_input():
+        app(prog_name="expexp-ros")

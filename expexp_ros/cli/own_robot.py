@@ -1,0 +1,155 @@
+"""Commands for your own robot: watch it, record it, and learn from and explain its logs."""
+
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Context, Option
+
+from expexp_ros.cli.live import Namespace
+from expexp_ros.errors import ExpexpError
+from expexp_ros.nodes.system import MONITOR_ARGUMENTS, plan_monitor
+
+if TYPE_CHECKING:
+    from expexp_ros.monitor.events import Settings
+
+TAKES_ROS_ARGS = {"allow_extra_args": True, "ignore_unknown_options": True}
+
+Logs = Annotated[list[Path], Argument(help="Bags, CSV files, recordings, or folders of them.")]
+Actions = Annotated[
+    list[str] | None,
+    Option("--action", help="A top-level action; may be repeated. Others only supply causes."),
+]
+
+
+def _like_launch(name: str) -> object:
+    return Option(help=f"{MONITOR_ARGUMENTS[name]}.", show_default=False)
+
+
+def warn(text: str) -> None:
+    print(f"Warning: {text}", file=sys.stderr)
+
+
+def _command_line(context: Context, actions: list[str] | None, **given: str) -> list[str]:
+    """A node's ROS arguments: those that the launch file would give, then the user's own."""
+    from expexp_ros.nodes.supervisor import ros_arguments
+
+    if context.args and context.args[0] != "--ros-args":
+        raise ExpexpError(f"Unknown argument {context.args[0]!r}. See --help.")
+    (program,) = plan_monitor(given | {"actions": ",".join(actions or ())})
+    return ros_arguments(program.parameters, given) + context.args
+
+
+def monitor(
+    context: Context,
+    actions: Actions = None,
+    settling_time: Annotated[str, _like_launch("settling_time")] = "",
+    model: Annotated[str, _like_launch("model")] = "",
+    sentences: Annotated[str, _like_launch("sentences")] = "",
+    namespace: Namespace = "",
+    params_file: Annotated[str, _like_launch("params_file")] = "",
+) -> None:
+    """Explain a running robot's failed actions. Takes --ros-args too."""
+    from expexp_ros.nodes.program import main
+
+    given = {"settling_time": settling_time, "model": model, "sentences": sentences}
+    where = {"namespace": namespace, "params_file": params_file}
+    main("monitor", _command_line(context, actions, **given, **where))
+
+
+def record(
+    context: Context,
+    out: Annotated[Path, Option(help="The folder to add episodes to.")] = Path("recordings"),
+    task: Annotated[Path | None, Option(help="A task file that marks the episodes.")] = None,
+    topics: Annotated[
+        list[str] | None,
+        Option("--topic", help="Only this topic, and the task's; may be repeated."),
+    ] = None,
+    episodes: Annotated[int, Option(min=0, help="Stop after so many. 0: at Ctrl-C.")] = 0,
+    actions: Actions = None,
+    settling_time: Annotated[str, _like_launch("settling_time")] = "",
+    namespace: Namespace = "",
+    params_file: Annotated[str, _like_launch("params_file")] = "",
+) -> None:
+    """Save a running robot's episodes, with their action results. Takes --ros-args too."""
+    given = {"settling_time": settling_time, "namespace": namespace, "params_file": params_file}
+    arguments = _command_line(context, actions, **given)
+    with suppress(KeyboardInterrupt):
+        from expexp_ros.nodes.recorder import RecorderNode
+        from expexp_ros.nodes.runtime import running
+        from expexp_ros.task.spec import load_task
+
+        loaded = load_task(task) if task else None
+        with running(lambda: RecorderNode(out, loaded, topics or ()), arguments) as spinner:
+            node = spinner.node
+            print(f"Recording to {out}. Ctrl-C stops.", file=sys.stderr)
+            spinner.spin_until(lambda: bool(node.error) or 0 < episodes <= node.saved)
+
+
+def init(
+    logs: Logs,
+    labels: Annotated[Path, Option(help="A CSV file with the columns episode and cause.")],
+) -> None:
+    """Print a task file for these logs, ready to train on and to edit."""
+    from expexp_ros.logs.draft import draft_task
+    from expexp_ros.logs.sources import read_logs
+    from expexp_ros.logs.table import read_labels
+
+    causes = read_labels(labels)
+    runs = read_logs(logs, None, _settings(), warn, everything=True, labels=labels)
+    print(draft_task(runs, causes, warn), end="")
+
+
+def explain(
+    logs: Logs,
+    model: Annotated[str, Option(help="A model folder. Default: codes and checks alone.")] = "",
+    actions: Actions = None,
+    sentences: Annotated[Path | None, _like_launch("sentences")] = None,
+    style: Annotated[str, Option(help="For a model: action, context or history.")] = "context",
+    namespace: Annotated[str, Option(help="The robot's namespace in a bag.")] = "",
+    as_json: Annotated[bool, Option("--json", help="Print one JSON object a line.")] = False,
+) -> None:
+    """Explain recorded runs."""
+    from expexp_ros.logs.explain import LogExplainer, as_timeline, load_model
+    from expexp_ros.logs.sources import read_logs
+    from expexp_ros.monitor.sentences import load_sentences
+
+    loaded = load_model(model) if model else None
+    explainer = LogExplainer(load_sentences(sentences), loaded, style, warn)
+    runs = read_logs(logs, explainer.task, _settings(actions, namespace), warn)
+    for report in explainer.explain(runs):
+        print(*(explainer.as_json(report) if as_json else as_timeline(report)), sep="\n")
+
+
+def _settings(actions: list[str] | None = None, namespace: str = "") -> "Settings":
+    """Only what was given is set, so that a recording keeps the rest of its own."""
+    from expexp_ros.monitor.events import Settings
+
+    given = {"actions": actions, "namespace": namespace and "/" + namespace.strip("/")}
+    return Settings.model_validate({key: value for key, value in given.items() if value})
+
+
+def train_on_logs(
+    logs: list[Path], task_file: Path, labels: Path, out: Path, seed: int, folds: int
+) -> None:
+    """`train failure` for labelled logs. The model is saved before it is cross-validated."""
+    from expexp_ros.cli.progress import working
+    from expexp_ros.failure.training import cross_validate, train
+    from expexp_ros.logs.learn import describe_accuracy, describe_shortage, find_examples
+    from expexp_ros.logs.sources import read_logs
+    from expexp_ros.logs.table import read_labels
+    from expexp_ros.task.spec import load_task
+
+    task, causes = load_task(task_file), read_labels(labels)
+    runs = read_logs(logs, task, _settings(), warn, labels=labels)
+    examples = find_examples(runs, task, causes, warn)
+    with working("Training") as advance:
+        train(task, examples, seed=seed, advance=advance).save(out)
+    print(f"Saved a model of {len(examples)} episodes in {out}.")
+    for line in describe_shortage(task, examples):
+        print(line)
+    if folds and len(examples) > len({example.cause for example in examples}):
+        with working("Cross-validating") as advance:
+            answers = cross_validate(task, examples, folds=folds, seed=seed, advance=advance)
+        print(*describe_accuracy(examples, answers), sep="\n")

@@ -1,0 +1,92 @@
+"""Save what the monitor would see, in one file for each episode."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from math import inf
+from pathlib import Path
+
+import expexp_ros.msg as msg
+from expexp_ros.errors import ExpexpError
+from expexp_ros.logs.recording import Recorder
+from expexp_ros.logs.translate import Translator
+from expexp_ros.monitor.events import Begin, Event, Report, State, remember
+from expexp_ros.monitor.investigator import Investigator
+from expexp_ros.monitor.sentences import load_sentences
+from expexp_ros.nodes import qos
+from expexp_ros.nodes.observer import ObserverNode
+from expexp_ros.task.spec import Task
+from expexp_ros.task.tracker import MAX_ROBOTS
+
+
+class RecorderNode(ObserverNode):
+    """An episode ends as the task file says, or else when the robot's goals have come to rest."""
+
+    def __init__(self, folder: Path, task: Task | None, topics: Collection[str]) -> None:
+        super().__init__("expexp_recorder")
+        marks = task.mapping.episode if task else None
+        self._marked = bool(marks and (marks.ends or marks.fails))
+        self._rest = 0.0 if self._marked or self.settings.actions else self.settings.settling_time
+        self._investigator = Investigator(self.settings, load_sentences(), task)
+        self._recorder = Recorder(folder, self.settings)
+        self._busy_at = inf
+        """When something last happened in this file; infinite if nothing has."""
+        self._episodes: dict[tuple[str, str], None] = {}
+        self.saved = 0
+        self.error: ExpexpError | None = None
+        self._investigator.feed(Begin(self.now(), self._recorder.path.stem))
+        self.create_subscription(
+            msg.FailureExplanation, "failure_explanation", self._on_explanation, qos.STREAM
+        )
+        self.observe(Translator(self.settings, task, topics, everything=not topics), task)
+
+    def _on_explanation(self, said: msg.FailureExplanation) -> None:
+        """Calls of `report_failure` can be seen only by what the monitor makes of them."""
+        if said.source == said.SOURCE_REPORT:
+            advice = "" if said.recovery_verb else said.recovery
+            about = said.failed_action, said.episode_id, said.cause, said.text, advice
+            self.emit(Report(self.now(), *about))
+
+    def on_event(self, event: Event) -> None:
+        if isinstance(event, State):
+            key = event.state.robot_id, event.state.episode_id
+            if self._episodes and key not in self._episodes:
+                self._next_file(event.time)
+            remember(self._episodes, key, None, MAX_ROBOTS)
+        try:
+            self._recorder.write(event)
+        except ExpexpError as error:
+            self.error = error
+        if self._investigator.feed(event) or self._busy:
+            self._busy_at = event.time
+
+    @property
+    def _busy(self) -> bool:
+        sampler = self._investigator.sampler
+        return not self._investigator.idle or bool(self._marked and sampler and sampler.episode)
+
+    def on_time(self, now: float) -> None:
+        self._investigator.settle(now)
+        if not self._busy and now >= self._busy_at + self._rest:
+            self._next_file(now)
+
+    def _next_file(self, now: float) -> None:
+        self._save()
+        self._recorder.begin()
+        self._busy_at = inf
+        self._investigator.feed(Begin(now, self._recorder.path.stem))
+        self._recorder.write(replace(self.wiring, time=now))
+
+    def _save(self) -> None:
+        self._recorder.end()
+        self.saved += 1
+        print(self._recorder.path, flush=True)
+
+    def close(self) -> None:
+        """The idle time after the last episode is not an episode."""
+        if self.error:
+            raise self.error
+        if self.saved and self._busy_at == inf and not self._episodes:
+            self._recorder.end()
+            self._recorder.path.unlink()
+        else:
+            self._save()

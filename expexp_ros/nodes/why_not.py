@@ -1,0 +1,68 @@
+"""Answer "why not?" about the choices published on `agent_step`."""
+
+import time
+
+import expexp_ros.msg as msg
+from expexp_ros.errors import ExpexpError
+from expexp_ros.logs.messages import stamp_from_ros
+from expexp_ros.nodes import qos
+from expexp_ros.nodes.base import BaseNode, Health
+from expexp_ros.nodes.conversions import agent_step_from_ros, answer_to_ros
+from expexp_ros.nodes.listener import Listener
+from expexp_ros.nodes.player import declare_agent
+from expexp_ros.srv import ExplainWhyNot
+from expexp_ros.task.tracker import LATE_SECONDS, MAX_ROBOTS
+from expexp_ros.why_not.answer import MODES
+from expexp_ros.why_not.service import WhyNotService
+
+
+class WhyNotNode(BaseNode):
+    """Runs in a process of its own, so that a slow answer holds up nothing else."""
+
+    def __init__(self) -> None:
+        super().__init__("why_not")
+        agent, model = declare_agent(self)
+        self.parameter(
+            "mode",
+            "",
+            "The kind of answer when a request names none. Empty: the agent's own",
+            choices=("", *MODES),
+            live=True,
+        )
+        self._service = WhyNotService(agent, model)
+        self._stamps: dict[str, float] = {}
+        self._latency_ms: float | None = None
+        self._input = Listener(self, msg.AgentStep, "agent_step", qos.HISTORY, self._on_step)
+        self.create_service(ExplainWhyNot, "explain_why_not", self._answer)
+        self.report_health(self._health)
+
+    def _on_step(self, message: msg.AgentStep) -> None:
+        stamp = stamp_from_ros(message.header.stamp)
+        if stamp < self._stamps.get(message.robot_id, stamp) - LATE_SECONDS:
+            self._service.clear()
+            self._stamps.clear()
+        self._service.record(agent_step_from_ros(message))
+        self._stamps[message.robot_id] = stamp
+        if len(self._stamps) > MAX_ROBOTS:
+            del self._stamps[next(iter(self._stamps))]
+
+    def _answer(
+        self, request: ExplainWhyNot.Request, _: ExplainWhyNot.Response
+    ) -> ExplainWhyNot.Response:
+        start = time.perf_counter()
+        self._input.catch_up()
+        step = None if request.step == -1 else request.step
+        mode = request.mode or self.get_parameter("mode").value
+        try:
+            answer = self._service.ask(
+                request.actions, request.robot_id, request.episode_id, step, mode
+            )
+        except ExpexpError as error:
+            return ExplainWhyNot.Response(success=False, message=str(error))
+        self._latency_ms = round(1000 * (time.perf_counter() - start), 2)
+        return answer_to_ros(answer)
+
+    def _health(self) -> Health:
+        level, text, values = self._input.health()
+        model = self._service.agent.policy_id
+        return level, text, {"model": model, "latency_ms": self._latency_ms, **values}

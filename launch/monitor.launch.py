@@ -1,0 +1,10 @@
+"""The monitor, for a real robot."""
+
+from launch import LaunchDescription
+
+from expexp_ros.nodes import system
+from expexp_ros.nodes.launching import describe
+
+
+def generate_launch_description() -> LaunchDescription:
+    return describe(system.MONITOR_ARGUMENTS, system.plan_monitor)

@@ -1,0 +1,3 @@
+int32 val
+string message
+string source

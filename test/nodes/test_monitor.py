@@ -1,0 +1,262 @@
+"""The monitor and the recorder against real rclpy action servers."""
+
+import ctypes
+import json
+import os
+import subprocess
+import sys
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+
+pytest.importorskip("rclpy")
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from geometry_msgs.msg import Twist, Vector3
+from nav_msgs.msg import Odometry
+from rclpy.action import ActionClient, ActionServer, CancelResponse
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.duration import Duration
+from rclpy.qos import qos_profile_sensor_data
+from rclpy.task import Future
+from sensor_msgs.msg import LaserScan
+
+from expexp_ros.msg import ActiveFailures, FailureExplanation
+from expexp_ros.srv import ReportFailure
+
+HERE = Path(__file__).parent
+FORWARD = Twist(linear=Vector3(x=0.3))
+
+
+@pytest.fixture(scope="session")
+def typed():
+    """Build the test actions, and give the environment in which a process can import them."""
+    build = HERE.parents[1] / "build" / "test_interfaces" / Path(sys.prefix).name
+    prefixes = os.environ.get("AMENT_PREFIX_PATH", sys.prefix)
+    options = [
+        f"-DCMAKE_INSTALL_PREFIX={build}/install",
+        f"-DCMAKE_INSTALL_RPATH={build}/install/lib",
+    ]
+    options += [
+        f"-DPython3_EXECUTABLE={sys.executable}",
+        "-DBUILD_TESTING=OFF",
+        "-DCMAKE_INSTALL_MESSAGE=NEVER",
+    ]
+    environment = os.environ | {"AMENT_PREFIX_PATH": prefixes, "CMAKE_PREFIX_PATH": prefixes}
+    for arguments in (
+        ["-S", HERE / "interfaces", "-B", build, "-G", "Ninja", *options],
+        ["--build", build, "--target", "install"],
+    ):
+        subprocess.run(["cmake", *arguments], check=True, env=environment)
+    libraries = build / "install" / "lib"
+    for library in libraries.glob("*typesupport*_c.so"):
+        ctypes.CDLL(str(library))  # ROS looks these up by name, on a path that is fixed at start.
+    sys.path.append(python := str(next(libraries.glob("python*/*-packages"))))
+    paths = {"PYTHONPATH": python, "LD_LIBRARY_PATH": str(libraries)}
+    return os.environ | {
+        k: os.pathsep.join(filter(None, [v, os.environ.get(k)])) for k, v in paths.items()
+    }
+
+
+class Action:
+    """A real server and its client. The test decides when and how each goal ends."""
+
+    def __init__(self, client, kind, name):
+        self._client, self._kind = client, getattr(import_module("expexp_test_msgs.action"), kind)
+        self._running = []
+        self._server = ActionServer(
+            client.node,
+            self._kind,
+            name,
+            self._execute,
+            cancel_callback=lambda _: CancelResponse.ACCEPT,
+            callback_group=ReentrantCallbackGroup(),
+        )
+        self._caller = ActionClient(client.node, self._kind, name)
+        client.until(self._caller.server_is_ready)
+
+    async def _execute(self, handle):
+        self._running.append((handle, result := Future(executor=self._client.executor)))
+        return await result
+
+    def start(self):
+        sent = self._caller.send_goal_async(self._kind.Goal())
+        self._client.until(lambda: sent.done() and self._running)
+        self._goal = sent.result()
+        return self
+
+    def end(self, how, code=0, message=""):
+        (handle, future), result = self._running.pop(), self._kind.Result()
+        if hasattr(result, "error_msg"):
+            result.error_code, result.error_msg = code, message
+        else:
+            result.error_code.val = code
+        if how == "canceled":
+            self._client.until(self._goal.cancel_goal_async().done)
+        getattr(handle, how)()
+        future.set_result(result)
+        self._client.until((answer := self._goal.get_result_async()).done)
+        assert answer.result().result == result, "The monitor must not disturb the client"
+
+
+def watch(client, environment, *arguments, actions):
+    """Start a monitor, and wait until it has found the actions."""
+    process = client.command("monitor", "--settling-time", 1.5, *arguments, env=environment)
+    wait_for_watchers(client, actions, 1)
+    return process, client.listen_late(FailureExplanation, "failure_explanation")
+
+
+def wait_for_watchers(client, actions, count):
+    for action in actions:
+        topic = f"{action}/_action/status"
+        client.until(lambda topic=topic: client.node.count_subscribers(topic) > count, topic)
+    client.spin_for(0.5)
+
+
+def take(client, heard):
+    client.until(lambda: heard, "an explanation")
+    (explanation,) = heard
+    heard.clear()
+    return explanation
+
+
+def test_codes_and_checks_explain_what_users_could_not_tell(client, typed):
+    follow = Action(client, "FollowPath", "follow_path")
+    plan, arm = (
+        Action(client, "ComputePathToPose", "plan"),
+        Action(client, "MoveGroup", "move_action"),
+    )
+    _, heard = watch(client, typed, actions=["follow_path", "plan", "move_action"])
+
+    def explain(action, code, publish=None):
+        action.start()
+        if publish:
+            timer = client.node.create_timer(0.05, publish)
+            client.spin_for(2.0)
+            client.node.destroy_timer(timer)
+        action.end("abort", code)
+        return take(client, heard)
+
+    assert "too close to an obstacle to plan from" in explain(plan, 205).text
+    said = explain(arm, -4)
+    assert (said.source, said.failed_action) == ("code", f"{client.namespace}/move_action")
+    assert "the plan was fine" in said.text
+
+    commands = client.publisher(Twist, "cmd_vel")
+    said = explain(follow, 105, lambda: commands.publish(FORWARD))
+    assert (said.source, said.cause) == ("check", "cmd_vel_unheard")
+
+    expects_stamps = client.run(sys.executable, "-c", STAMPED_MOTOR, client.namespace)
+    client.until(lambda: client.node.count_subscribers("cmd_vel") == 2)
+    said = explain(follow, 105, lambda: commands.publish(FORWARD))
+    assert said.cause == "cmd_vel_type_mismatch"
+    assert (
+        f"{client.namespace}/cmd_vel is published as Twist, but TwistStamped is expected."
+        in said.evidence
+    )
+    expects_stamps.kill()
+
+    client.listen(Twist, "cmd_vel")
+    odometry, errors = (
+        client.publisher(Odometry, "odom"),
+        client.publisher(DiagnosticArray, "/diagnostics"),
+    )
+
+    def stand_still():
+        commands.publish(FORWARD)
+        odometry.publish(Odometry())
+        status = DiagnosticStatus(level=DiagnosticStatus.ERROR, name="motors", message="Fuse blown")
+        errors.publish(DiagnosticArray(status=[status]))
+
+    said = explain(follow, 105, stand_still)
+    assert said.cause == "no_motion"
+    assert 'motors reports an error: "Fuse blown"' in said.evidence
+
+
+STAMPED_MOTOR = """
+import sys, rclpy
+from geometry_msgs.msg import TwistStamped
+rclpy.init()
+node = rclpy.create_node("motor", namespace=sys.argv[1])
+node.create_subscription(TwistStamped, "cmd_vel", print, 1)
+rclpy.spin(node)
+"""
+
+
+def test_a_transform_error_is_traced_to_a_skewed_clock(client, typed):
+    follow = Action(client, "FollowPath", "follow_path")
+    _, heard = watch(client, typed, actions=["follow_path"])
+    scans = client.publisher(LaserScan, "scan", qos_profile_sensor_data)
+
+    def scan():
+        message = LaserScan()
+        message.header.stamp = (client.node.get_clock().now() - Duration(seconds=7)).to_msg()
+        scans.publish(message)
+
+    client.node.create_timer(0.1, scan)
+    follow.start()
+    client.spin_for(1.0)
+    follow.end("abort", 102, "Transform data too old")
+    said = take(client, heard)
+    assert f"stamps on {client.namespace}/scan are 7 seconds off" in said.text
+    assert any("Transform data too old" in line for line in said.evidence)
+
+
+def test_one_failed_task_gives_one_explanation_live_and_from_its_recording(
+    client, typed, tmp_path, command
+):
+    navigate, follow = (
+        Action(client, "NavigateToPose", "navigate"),
+        Action(client, "FollowPath", "follow"),
+    )
+    follow.start().end("abort", 103)
+    monitor, heard = watch(client, typed, actions=["navigate", "follow"])
+    recorder = client.command(
+        "record", "--out", tmp_path / "runs", "--settling-time", 1.5, env=typed
+    )
+    wait_for_watchers(client, ["navigate", "follow"], 2)
+    standing = client.listen_late(ActiveFailures, "active_failures")
+
+    follow.start().end("canceled")
+    follow.start().end("abort", 104)
+    follow.start().end("succeed")
+    client.until(lambda: ".jsonl" in recorder.output)
+    navigate.start()
+    follow.start().end("abort", 106)
+    follow.start().end("abort", 105)
+    navigate.end("abort", 105)
+    said = take(client, heard)
+    assert (said.failed_action, said.cause) == (f"{client.namespace}/navigate", "no_progress")
+    client.until(lambda: standing and standing[-1].failures == [said])
+    client.until(lambda: recorder.output.count(".jsonl") == 2)
+
+    assert not client.call(ReportFailure, "report_failure").success
+    reply = client.call(ReportFailure, "report_failure", action="open_door", cause="timed_out")
+    reported = take(client, heard)
+    assert (reported.failure_id, reported.source) == (reply.failure_id, "report")
+    assert reported.text == "I could not finish 'open door' because I ran out of time."
+    client.until(lambda: recorder.output.count(".jsonl") == 3)
+    navigate.start()
+    client.until(lambda: standing[-1].failures == [])
+    monitor.interrupt()
+    assert heard == []
+
+    recorder.kill()
+    _, output, errors = command("explain", tmp_path / "runs", "--json")
+    lines = [line for line in map(json.loads, output.splitlines()) if line["cause"] != "none"]
+    keys = "failure_id", "text", "cause", "recovery", "recovery_verb", "source"
+    assert [[line[key] for key in keys] for line in lines] == [
+        [getattr(live, key) for key in keys] for live in (said, reported)
+    ]
+    assert "_004.jsonl is cut off" in errors
+
+
+def test_without_the_actions_type_it_names_what_is_missing_and_needs_no_torch(client, typed):
+    plan = Action(client, "ComputePathToPose", "plan")
+    monitor, heard = watch(client, os.environ, "--action", "plan", actions=["plan"])
+    plan.start().end("abort", 205)
+    said = take(client, heard)
+    assert (said.cause, said.source) == ("unknown", "none")
+    assert "expexp_test_msgs is not installed" in said.text
+    assert "libtorch" not in Path(f"/proc/{monitor.popen.pid}/maps").read_text()
