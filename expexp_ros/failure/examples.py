@@ -1,6 +1,6 @@
 """Labelled examples from simulated runs."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from expexp_ros.failure.training import Example
 from expexp_ros.task.dataset import Run
@@ -22,6 +22,8 @@ def failure_examples(task: Task, runs: Iterable[Run], *, truth: bool = False) ->
     return examples
 
 
-def progress_examples(task: Task, runs: Iterable[Run]) -> list[Example]:
-    """The true states that led up to each run's end, where the dataset kept them."""
-    return [Example(Sample(task, (s,)), group=run.seed) for run in runs for s in run.progress]
+def training_examples(task: Task, runs: Sequence[Run], *, truth: bool) -> list[Example]:
+    """The failures and, for a model that reads the truth, any progress that the dataset kept."""
+    states = [(state, run.seed) for run in runs if truth for state in run.progress]
+    progress = [Example(Sample(task, (state,)), group=seed) for state, seed in states]
+    return failure_examples(task, runs, truth=truth) + progress

@@ -176,30 +176,26 @@ class Explainer:
         return first, second
 
     @torch.inference_mode()
-    def _read_freely(self, action: str, evidence: list[Evidence]) -> list[Reading]:
-        """Take the likeliest word of the whole vocabulary at each step."""
-        network, choices = self.network, self.script.choices[action]
+    def write_freely(self, evidence: list[Evidence]) -> tuple[list[Words], list[float]]:
+        """Take the likeliest word of all at each step. Returns sentences and their probabilities."""
+        network = self.network
         encoded = network.encode(network.scale(stack(evidence, self.settings.names)))
-        tokens, confidence = (
-            torch.empty(len(evidence), 0, dtype=torch.long),
-            torch.ones(len(evidence)),
-        )
-        while tokens.shape[1] < self.script.longest and not (ended := (tokens == END).any(1)).all():
-            logits = network.decode(encoded, nn.functional.pad(tokens, (0, 1)))[0][:, -1]
-            chance, token = logits.softmax(1).max(1)
-            tokens, confidence = (
-                torch.cat((tokens, token[:, None]), 1),
-                confidence * chance.where(~ended, 1),
-            )
-        causes = dict(zip(choices.sentences, choices.causes, strict=True))
-        return [
-            Reading(words, causes[words], "", {causes[words]: chance})
-            if words in causes
-            else Reading(words)
-            for words, chance in zip(
-                map(self.script.decode, tokens.tolist()), confidence.tolist(), strict=True
-            )
-        ]
+        tokens = torch.full((len(evidence), self.script.longest), END)
+        chances, ended = torch.ones(len(evidence)), torch.zeros(len(evidence), dtype=torch.bool)
+        for i in range(self.script.longest):
+            chance, token = network.decode(encoded, tokens[:, : i + 1])[0][:, i].softmax(1).max(1)
+            tokens[:, i], chances = token, chances * chance.where(~ended, 1)
+            if (ended := ended | (token == END)).all():
+                break
+        return [self.script.decode(row) for row in tokens.tolist()], chances.tolist()
+
+    def _read_freely(self, action: str, evidence: list[Evidence]) -> list[Reading]:
+        """Words that are not one of the failed action's sentences give no cause."""
+        choices, readings = self.script.choices[action], []
+        for words, chance in zip(*self.write_freely(evidence), strict=True):
+            cause = dict(zip(choices.sentences, choices.causes, strict=True)).get(words)
+            readings.append(Reading(words, cause, "", {cause: chance}) if cause else Reading(words))
+        return readings
 
     def _decode_progress(self, statuses: tuple[Status, ...]) -> Words:
         if Status.FAILED in statuses or not (due := progress_words(self.task, statuses)):

@@ -1,0 +1,157 @@
+"""`collect`, `train failure` and `evaluate failure`."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from expexp_ros.cli.progress import working
+from expexp_ros.errors import ExpexpError, require_known
+
+if TYPE_CHECKING:
+    from expexp_ros.task.dataset import Run
+
+Jobs = Annotated[int, Option(min=0, max=256, help="Processes to use. 0: one for each core.")]
+Work = Annotated[
+    Path | None, Option(help="Keep simulated episodes and results here, and reuse those it holds.")
+]
+
+
+def collect(
+    out: Annotated[Path, Option(help="The dataset folder. Seeds that it holds are skipped.")],
+    seeds: Annotated[int, Option(min=1, max=100_000, help="Each runs every scenario.")] = 50,
+    first_seed: Annotated[int, Option(min=0, max=4_000_000)] = 0,
+    scenarios: Annotated[
+        list[str] | None, Option("--scenario", help="Only this one; may be repeated.")
+    ] = None,
+    simulator: Annotated[str, Option(help="mujoco, gazebo or auto.")] = "mujoco",
+    noise: Annotated[float, Option(min=0, max=10, help="A multiple of the sensing errors.")] = 1.0,
+    unfamiliar: Annotated[
+        bool, Option("--unfamiliar", help="Houses and objects that no shipped model has seen.")
+    ] = False,
+    jobs: Jobs = 0,
+) -> None:
+    """Run simulated episodes, and save them with their labels."""
+    from expexp_ros.sim import collection
+    from expexp_ros.sim.physics import choose_simulator
+    from expexp_ros.sim.scenarios import SCENARIOS
+    from expexp_ros.task.dataset import Conditions
+
+    chosen = tuple(dict.fromkeys(scenarios or SCENARIOS))
+    conditions = Conditions(chosen, choose_simulator(simulator), noise, unfamiliar)
+    with working("Collecting") as advance:
+        span = range(first_seed, first_seed + seeds)
+        collection.collect(out, conditions, span, jobs or -1, advance)
+    print(f"Saved {seeds * len({*chosen, 'none'})} episodes in {out}.")
+
+
+def train_failure(
+    data: Annotated[
+        list[Path] | None,
+        Argument(help="Folders from collect, or logs. Default: simulate the standard episodes."),
+    ] = None,
+    out: Annotated[Path, Option(help="The model folder to write.")] = Path("failure-model"),
+    task: Annotated[Path | None, Option(help="The task file. Default: the Fetch's.")] = None,
+    labels: Annotated[
+        Path | None, Option(help="For logs: a CSV file with the columns episode and cause.")
+    ] = None,
+    folds: Annotated[int, Option(min=0, max=20, help="For logs: cross-validation. 0: none.")] = 5,
+    design: Annotated[str, Option(help="default, or paper for simulated episodes.")] = "default",
+    seed: Annotated[int, Option(min=0, max=1_000_000)] = 0,
+    work: Work = None,
+    jobs: Jobs = 0,
+) -> None:
+    """Train the failure model. With no data, this makes the shipped weights again."""
+    from expexp_ros.cli.own_robot import train_on_logs
+    from expexp_ros.failure.design import DESIGNS
+    from expexp_ros.failure.examples import training_examples
+    from expexp_ros.failure.training import train
+    from expexp_ros.task.dataset import is_dataset
+    from expexp_ros.task.spec import FETCH_TASK, load_task
+
+    chosen = DESIGNS[require_known("design", design, DESIGNS)]
+    if missing := [path for path in data or () if not path.exists()]:
+        raise ExpexpError(f"{missing[0]} does not exist.")
+    if labels or not all(map(is_dataset, data or ())):
+        if not (data and task and labels):
+            raise ExpexpError("Training on logs takes the logs, --task and --labels.")
+        if chosen.uses_truth:
+            raise ExpexpError(f"The design {design!r} reads the simulator's truth; logs have none.")
+        train_on_logs(data, task, labels, out, seed, folds)
+        return
+    loaded = load_task(task or FETCH_TASK)
+    runs = _read_or_simulate(data, "TRAINING", work, jobs)
+    examples = training_examples(loaded, runs, truth=chosen.uses_truth)
+    with working("Training") as advance:
+        train(loaded, examples, chosen, seed=seed, advance=advance).save(out)
+    print(f"Saved a model of {len(examples)} failures in {out}.")
+
+
+def evaluate_failure(
+    data: Annotated[
+        list[Path] | None,
+        Argument(help="Folders from collect. Default: simulate the standard unseen episodes."),
+    ] = None,
+    model: Annotated[str, Option(help="default, paper, or a model folder.")] = "default",
+    full: Annotated[
+        bool,
+        Option("--full", help="Train afresh and run every test and baseline. Takes about an hour."),
+    ] = False,
+    plots: Annotated[Path | None, Option(help="Also draw plots in this folder.")] = None,
+    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+    work: Work = None,
+    jobs: Jobs = 0,
+) -> None:
+    """Score failure explanations: exact match, sacreBLEU and a confusion matrix."""
+    from expexp_ros.failure.examples import failure_examples
+    from expexp_ros.failure.explainer import Explainer
+    from expexp_ros.failure.metrics import score
+    from expexp_ros.scoring import plots as drawing
+    from expexp_ros.scoring import report
+
+    if full:
+        from expexp_ros.scoring.study import run_study
+
+        if data or model != "default":
+            raise ExpexpError("--full makes its own data and models; leave those out.")
+        with _folder(work) as folder:
+            results = run_study(folder, working, jobs or -1)
+        show, draw = report.show_study, drawing.draw_study
+    else:
+        explainer, runs = Explainer.load(model), _read_or_simulate(data, "UNSEEN", work, jobs)
+        examples = failure_examples(explainer.task, runs, truth=explainer.uses_truth)
+        results = asdict(score(explainer, examples)) if examples else {"failures": 0}
+        results["fault_free"] = report.count_fault_free(runs)
+        show, draw = report.show_scores, drawing.draw_scores
+    if as_json:
+        print(json.dumps(results, indent=1))
+    else:
+        show(results)
+    if plots:
+        draw(results, plots)
+
+
+@contextmanager
+def _folder(work: Path | None) -> Iterator[Path]:
+    with TemporaryDirectory() as temporary:
+        yield work or Path(temporary)
+
+
+def _read_or_simulate(
+    data: list[Path] | None, standard: str, work: Path | None, jobs: int
+) -> list["Run"]:
+    from expexp_ros.task.dataset import read_dataset
+
+    if data:
+        return [run for folder in data for run in read_dataset(folder)]
+    from expexp_ros.scoring import datasets
+
+    dataset: datasets.Dataset = getattr(datasets, standard)
+    with _folder(work) as folder, working(f"Collecting the {dataset.name} episodes") as advance:
+        dataset.collect(folder, jobs or -1, advance)
+        return dataset.runs(folder)

@@ -1,0 +1,1 @@
+"""Measure the failure model on simulated episodes, beside its baselines."""

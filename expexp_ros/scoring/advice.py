@@ -1,0 +1,67 @@
+"""Put advice to the test: follow it in the simulated world, and let the robot try again."""
+
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from expexp_ros.errors import UnknownNameError
+from expexp_ros.sim.collection import make_episode
+from expexp_ros.sim.episode import Episode
+from expexp_ros.task.dataset import Conditions
+from expexp_ros.task.explanation import Recovery
+
+TECHNICIAN = "call_technician"
+
+
+@dataclass(frozen=True)
+class Retries:
+    """Whether the task succeeded on a second try, after each of some models' advice, after none,
+    and after the first model's verb on another thing (None if its target is not a thing)."""
+
+    advised: tuple[bool, ...]
+    unadvised: bool
+    wrong_target: bool | None
+
+
+def retry(conditions: Conditions, scenario: str, seed: int, advice: Sequence[Recovery]) -> Retries:
+    """Run a failed episode again, and then try each way on from its failure."""
+    with make_episode(conditions, scenario, seed) as episode:
+        deque(episode.run(), maxlen=0)
+    steps = [(recovery.verb, recovery.target) for recovery in advice]
+    outcomes = {step: _succeeds(episode, *step) for step in {("", ""), *steps}}
+    (verb, target), wrong = steps[0], None
+    names = [item.name for item in episode.setting.scene.items]
+    if target in names:
+        others = [name for name in names if name not in (target, episode.setting.wanted.name)]
+        wrong = _succeeds(episode, verb, others[np.random.default_rng(seed).integers(len(others))])
+    return Retries(tuple(outcomes[step] for step in steps), outcomes["", ""], wrong)
+
+
+def _succeeds(failed: Episode, verb: str, target: str) -> bool:
+    with failed.fork() as episode:
+        try:
+            if verb:
+                episode.apply(verb, target)
+        except UnknownNameError:  # "Something" cannot be moved.
+            return False
+        deque(episode.run(), maxlen=0)
+        return episode.succeeded
+
+
+def summarise(advice: list[list[Recovery]], retries: list[Retries]) -> dict[str, dict]:
+    """Success rates, apart for advice that a bystander can follow and for calling a technician."""
+    technician = np.array([[recovery.verb == TECHNICIAN for recovery in row] for row in advice])
+    advised = np.array([one.advised for one in retries])
+    unadvised = np.array([one.unadvised for one in retries])
+    wrong = [one.wrong_target for one in retries if one.wrong_target is not None]
+    summary: dict[str, dict] = {}
+    for name, chosen in (("bystander", ~technician), ("technician", technician)):
+        summary[name] = {
+            "failures": int(chosen[:, 0].sum()),
+            "advised": [float(a[c].mean()) for a, c in zip(advised.T, chosen.T, strict=True)],
+            "unadvised": float(unadvised[chosen[:, 0]].mean()),
+        }
+    summary["bystander"] |= {"wrong_target": float(np.mean(wrong)), "with_a_thing": len(wrong)}
+    return summary
