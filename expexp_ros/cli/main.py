@@ -5,7 +5,7 @@ from typing import Any
 from typer import Typer
 from typer.core import TyperGroup
 
-from expexp_ros.cli import agents, live, own_robot
+from expexp_ros.cli import agents, failure, live, own_robot
 from expexp_ros.extras import exiting_on_bad_input
 
 
@@ -35,6 +35,9 @@ app.command(context_settings=own_robot.TAKES_ROS_ARGS)(own_robot.monitor)
 app.command(context_settings=own_robot.TAKES_ROS_ARGS)(own_robot.record)
 app.command()(own_robot.init)
 app.command()(own_robot.explain)
+app.command()(failure.collect)
+train.command("failure")(failure.train_failure)
+evaluate.command("failure")(failure.evaluate_failure)
 train.command("agent")(agents.train_agent)
 evaluate.command("agent")(agents.evaluate_agent)
 app.add_typer(train, name="train")
