@@ -1,0 +1,30 @@
+import re
+from pathlib import Path
+
+import pytest
+
+pytest.importorskip("rclpy")
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_the_tutorial_runs_as_written(client, tmp_path):
+    page = (ROOT / "docs" / "own-robot.md").read_text()
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    blocks = re.findall(r"```bash\n(.*?)```", page, re.DOTALL)
+    outputs = []
+    for block in blocks:
+        shell = client.run("bash", "-e", "-c", block, cwd=tmp_path)
+        assert shell.popen.wait(300) == 0
+        outputs.append(shell.output)
+
+    _, offline, live = outputs
+    assert "Cross-validated accuracy" in offline
+    assert re.findall(r"cause: (\w+)|Nothing failed", offline) == [
+        "",
+        "overload",
+        "jam",
+        "low_battery",
+    ]
+    assert live.count("because") == 1
+    assert re.search(r"^> (.*)$", page, re.MULTILINE)[1] in live
