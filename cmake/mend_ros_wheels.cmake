@@ -10,3 +10,11 @@ foreach(target IN LISTS imported)
     endif()
   endforeach()
 endforeach()
+
+# CMake refuses to export Python's include folders from a virtual environment inside the checkout.
+set(target ${PROJECT_NAME}__rosidl_generator_py)
+get_target_property(folders ${target} INTERFACE_INCLUDE_DIRECTORIES)
+if(folders)
+  list(TRANSFORM folders REPLACE "^/.+" "$<BUILD_INTERFACE:\\0>")
+  set_target_properties(${target} PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "${folders}")
+endif()
