@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from expexp_ros.errors import UnknownNameError
+from expexp_ros.errors import ExpexpError
 from expexp_ros.sim.collection import make_episode
 from expexp_ros.sim.episode import Episode
 from expexp_ros.task.dataset import Conditions
@@ -32,9 +32,9 @@ def retry(conditions: Conditions, scenario: str, seed: int, advice: Sequence[Rec
     steps = [(recovery.verb, recovery.target) for recovery in advice]
     outcomes = {step: _succeeds(episode, *step) for step in {("", ""), *steps}}
     (verb, target), wrong = steps[0], None
-    names = [item.name for item in episode.setting.scene.items]
-    if target in names:
-        others = [name for name in names if name not in (target, episode.setting.wanted.name)]
+    scene, wanted = episode.setting.scene, episode.setting.wanted.name
+    if target in (item.name for item in scene.items):
+        others = [item.name for item in scene.on(scene.table) if item.name not in (target, wanted)]
         wrong = _succeeds(episode, verb, others[np.random.default_rng(seed).integers(len(others))])
     return Retries(tuple(outcomes[step] for step in steps), outcomes["", ""], wrong)
 
@@ -44,7 +44,7 @@ def _succeeds(failed: Episode, verb: str, target: str) -> bool:
         try:
             if verb:
                 episode.apply(verb, target)
-        except UnknownNameError:  # "Something" cannot be moved.
+        except ExpexpError:  # The advice cannot be followed: "something" cannot be moved.
             return False
         deque(episode.run(), maxlen=0)
         return episode.succeeded

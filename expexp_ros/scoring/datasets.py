@@ -28,13 +28,13 @@ class Dataset:
         return [run for path in self.collect(work, jobs=1) for run in read_seed(path).runs]
 
 
-def _test_seeds(block: int, count: int = 116) -> range:
+def _test_seeds(block: int, count: int = 115) -> range:
     return range(first := FIRST_TEST_SEED + 100_000 * block, first + count)
 
 
-TRAINING = Dataset("training", Conditions(ALL), range(300))
+TRAINING = Dataset("training", Conditions((*TRIALS, *ALL)), range(250))
 UNSEEN = Dataset("unseen", Conditions(ALL), _test_seeds(0))
 UNFAMILIAR = Dataset("unfamiliar", Conditions(ALL, unfamiliar=True), _test_seeds(1))
 NOISY = Dataset("noisy", Conditions(ALL, noise=2.0), _test_seeds(2))
-TAKEN = Dataset("taken", Conditions(tuple(TRIALS)), _test_seeds(3, 200))
+TAKEN = Dataset("taken", Conditions(("taken_from_behind",)), _test_seeds(3, 200))
 PAPER = Dataset("paper", Conditions(PAPER_CAUSES, progress=True), _test_seeds(4, 20))

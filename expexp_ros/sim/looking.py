@@ -3,6 +3,7 @@
 from math import dist
 
 import numpy as np
+from numpy.typing import NDArray
 
 from expexp_ros.house.plan import DINING_TABLE
 from expexp_ros.sim.driving import take_up
@@ -17,6 +18,8 @@ from expexp_ros.task.features import bearing
 
 SIDESTEP = 0.6
 """Metres along the table to another viewpoint."""
+_DOUBT = np.array([(x, y, 0.0) for x in (-0.025, 0, 0.025) for y in (-0.025, 0, 0.025)])
+"""The object may stand this far from where the robot remembers it. The best hidden spot counts."""
 
 
 def segment(robot: Robot) -> Ticks:
@@ -50,22 +53,27 @@ def detect(robot: Robot) -> Ticks:
         return
 
     stand, spot = robot.localizer.pose, track.item.pose.position
-    space = points_inside(track.item.shape, track.item.pose)
-    empty, glimpse = robot.sensors.depth_beyond(robot.localizer.to_base(space)) > 0.01, 0.0
+    space = (points_inside(track.item.shape, track.item.pose) + _DOUBT[:, None]).reshape(-1, 3)
+
+    def seen_empty() -> NDArray[np.bool_]:
+        beyond = robot.sensors.depth_beyond(robot.localizer.to_base(space))
+        return beyond.reshape(len(_DOUBT), -1) > 0.015
+
+    empty, glimpse = seen_empty(), 0.0
     for side in (SIDESTEP, -SIDESTEP):
         x, y = ahead_of(stand, 0.05, side)
         yield from take_up(robot, (x, y, bearing((x, y, 0.0), spot)))
         yield from look_at(robot, spot)
         for _ in range(3):
-            empty |= robot.sensors.depth_beyond(robot.localizer.to_base(space)) > 0.01
+            empty |= seen_empty()
             for seen in robot.take_frame():
                 there = dist(seen.item.pose.position, spot) < SAME_PLACE
                 if there and seen.item.name in (robot.wanted, ""):
                     glimpse = max(glimpse, seen.share)
             yield
-        robot.signals["unseen_share"] = 1 - float(empty.mean())
+        robot.signals["unseen_share"] = unseen = 1 - float(empty.mean(1).min())
         robot.signals["seen_from_side"] = glimpse
-        if glimpse or empty.mean() > 0.8:
+        if glimpse or unseen < 0.5:
             break
     yield from take_up(robot, stand)
     raise ActionFailedError

@@ -65,7 +65,7 @@ def sample_grasps(item: Item, centre: Array, yaw: float) -> list[Grasp]:
     point = centre + np.array([0.0, 0.0, item.height / 2 - GRASP_DEPTH])
     radial, (length, width, _) = atan2(point[1], point[0]), item.shape.size
     if item.shape.kind == "cylinder":
-        options = [(0.0, width), (0.35, width), (-0.35, width)]
+        options = [(turn, width) for turn in (0.0, 0.35, -0.35, 0.7, -0.7)]
     else:
         options = [(wrap(yaw + i * pi / 2 - radial), (width, length)[i % 2]) for i in range(4)]
     turns = [turn for turn, across in options if abs(turn) < 0.9 and across <= WIDEST_GRASP]
@@ -122,9 +122,21 @@ class Planner:
                 empty = [arm, *_line(grasp, point, backed_off)]
                 empty += _line(grasp, backed_off, _raised(backed_off, top))
                 loaded = [arm, *_line(grasp, point, _raised(point, top))]
-                empty, loaded = _to_carrying(empty), _to_carrying(loaded)
-                if self._is_clear(empty, holding=False) and self._is_clear(loaded, holding=True):
-                    return grasp, empty, loaded
+                if (way_in := self._complete(empty, holding=False)) and (
+                    way_out := self._complete(loaded, holding=True)
+                ):
+                    return grasp, way_in, way_out
+        return None
+
+    def _complete(self, start: Path, *, holding: bool) -> Path | None:
+        """Go on to the carrying pose: pull the arm in, if need be after a swing past something."""
+        if not self._is_clear(start, holding=holding):
+            return None
+        for swing in (0.0, 0.35, -0.35, CARRYING[0] - start[-1][0]):
+            aside = start[-1] + np.eye(len(CARRYING))[0] * swing
+            path = [*start, aside, np.array([aside[0], *CARRYING[1:-1], 0.0]), CARRYING]
+            if self._is_clear(path, holding=holding):
+                return path
         return None
 
     def _is_clear(self, path: Path, *, holding: bool) -> bool:
@@ -150,11 +162,6 @@ class Planner:
 
 def _raised(point: Array, height: float) -> Array:
     return np.array([point[0], point[1], max(height, point[2] + 0.04)])
-
-
-def _to_carrying(path: Path) -> Path:
-    """Pull the arm in, and only then swing it aside."""
-    return [*path, np.array([path[-1][0], *CARRYING[1:-1], 0.0]), CARRYING]
 
 
 def _compose(first: tuple[Array, Array], second: tuple[Array, Array]) -> tuple[Array, Array]:

@@ -13,7 +13,7 @@ from expexp_ros.house.plan import Cell
 from expexp_ros.sim.localization import to_wheels
 from expexp_ros.sim.objects import Item
 from expexp_ros.sim.scene import Scene, beside, first_fit, floor_point, on_counter
-from expexp_ros.sim.shapes import ahead_of
+from expexp_ros.sim.shapes import Shape, ahead_of
 from expexp_ros.sim.world import Faults
 from expexp_ros.task.features import bearing
 
@@ -81,9 +81,12 @@ def _cluttered(s: Setting) -> None:
     s.culprit = s.move(draw)
 
 
-def _put_in_front(s: Setting) -> str:
+def _put_in_front(s: Setting, wide_chance: float = 0.0) -> str:
     def draw() -> Item:
         item = s.pick_other(0.55 * s.wanted.height + 0.13)
+        if s.rng.random() < wide_chance:
+            size = (0.06, s.rng.uniform(0.25, 0.5), s.rng.uniform(0.3, 0.4))
+            item = Item("shopping bag", Shape("box", size, colour=(0.75, 0.6, 0.4)), 1.5)
         direction = s.sight + pi + s.rng.normal(0, 0.12 if s.rng.random() < 0.8 else 0.7)
         return beside(item, s.wanted, direction, s.rng.uniform(0.02, 0.075), s.sight)
 
@@ -100,8 +103,12 @@ def _not_present(s: Setting) -> None:
     _take_away(s)
 
 
+def _hidden_behind(s: Setting) -> None:
+    s.culprit = _put_in_front(s, wide_chance=0.7)
+
+
 def _taken_from_behind(s: Setting) -> None:
-    _put_in_front(s)
+    _put_in_front(s, wide_chance=0.7)
     _take_away(s)
 
 
@@ -175,6 +182,6 @@ SCENARIOS: dict[str, Callable[[Setting], None]] = {
     "emergency_stop": _emergency_stop,
     "none": _none,
 }
-TRIALS = {"taken_from_behind": _taken_from_behind}
-"""Hard cases for scoring alone."""
-CAUSE_OF_TRIAL = {"taken_from_behind": "not_present"}
+TRIALS = {"hidden_behind": _hidden_behind, "taken_from_behind": _taken_from_behind}
+"""Twins that are often alike from every viewpoint, so that the robot should give both causes."""
+CAUSE_OF_TRIAL = {"hidden_behind": "occluded", "taken_from_behind": "not_present"}
