@@ -1,7 +1,7 @@
 """Read a YAML file into a schema, with errors that name the line and the key."""
 
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -19,6 +19,27 @@ class Schema(BaseModel):
     )
 
 
+class KeyProblemError(ValueError):
+    """For a validator to raise about a key below the part that it checks."""
+
+    def __init__(self, message: str, *keys: str) -> None:
+        super().__init__(message)
+        self.keys = keys
+
+
+class _Loader(yaml.SafeLoader):
+    """Refuses a repeated key, whose earlier value would otherwise be lost."""
+
+    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
+        node, seen = super().compose_mapping_node(anchor), set()
+        for key in (key for key, _ in node.value if isinstance(key, yaml.ScalarNode)):
+            if key.value in seen:
+                problem = f"the key {key.value!r} is given twice"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+            seen.add(key.value)
+        return node
+
+
 S = TypeVar("S", bound=Schema)
 
 
@@ -28,17 +49,21 @@ def read_yaml(path: Path, schema: type[S]) -> S:
         if path.stat().st_size > MAX_BYTES:
             raise ExpexpError(f"{path} is larger than the limit of {MAX_BYTES} bytes.")
         data = path.read_bytes()
-        return schema.model_validate(yaml.safe_load(data))
+        return schema.model_validate(yaml.load(data, _Loader))
     except OSError as error:
         raise ExpexpError(f"Cannot read {path}: {error.strerror}.") from error
-    except (yaml.YAMLError, RecursionError) as error:
-        raise ExpexpError(f"{path} is not YAML: {' '.join(str(error).split())}") from error
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise ExpexpError(f"{path}, line {line}: not YAML: {error.problem}.") from error
     except ValidationError as error:
         problem = error.errors()[0]
-        line = _find_line(yaml.compose(data, yaml.SafeLoader), problem["loc"])
-        key = ".".join(map(str, problem["loc"])) or "the file"
+        keys = (*problem["loc"], *getattr(problem.get("ctx", {}).get("error"), "keys", ()))
+        line = _find_line(yaml.compose(data, yaml.SafeLoader), keys)
+        key = " ".join(".".join(map(str, keys)).split()) or "the file"
         message = problem["msg"].removeprefix("Value error, ")
         raise ExpexpError(f"{path}, line {line}: {key}: {message}") from error
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        raise ExpexpError(f"{path} is not YAML: {' '.join(str(error).split())}") from error
 
 
 def _find_line(node: yaml.Node | None, keys: tuple[int | str, ...]) -> int:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from expexp_ros.failure.training import Example
+from expexp_ros.failure.lessons import Example
 from expexp_ros.task.dataset import Run
 from expexp_ros.task.spec import Task
 from expexp_ros.task.state import Status

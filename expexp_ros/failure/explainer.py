@@ -98,7 +98,7 @@ class Explainer:
         return [Speaker(self.task, state).say(w) for state, w in zip(states, words, strict=True)]
 
     def read(self, samples: Sequence[Sample]) -> list[Reading]:
-        """What the decoder makes of each sample. It does not guess at one that it did not witness."""
+        """What the decoder makes of each sample. It makes no guess at one not witnessed."""
         readings, by_action = [Reading(())] * len(samples), defaultdict(list)
         for i, sample in enumerate(samples):
             if sample.witnessed and sample.failed_action in self.script.choices:
@@ -177,7 +177,7 @@ class Explainer:
 
     @torch.inference_mode()
     def write_freely(self, evidence: list[Evidence]) -> tuple[list[Words], list[float]]:
-        """Take the likeliest word of all at each step. Returns sentences and their probabilities."""
+        """Take the likeliest word of all at each step. Returns sentences and their chances."""
         network = self.network
         encoded = network.encode(network.scale(stack(evidence, self.settings.names)))
         tokens = torch.full((len(evidence), self.script.longest), END)

@@ -46,7 +46,10 @@ class Familiarity(nn.Module):
             scores.append(self.strangeness(summary[held], causes[held]))
         self._set_ranges(values, causes)
         if len(held_out := torch.cat(scores)):
-            self.threshold.fill_(max(float(held_out.quantile(1 - FALSE_ALARMS)), MIN_THRESHOLD))
+            # Few examples cannot show so rare a score. It is taken to grow with its rarity.
+            rarity = max(1 / (FALSE_ALARMS * len(held_out)), 1.0)
+            rare = float(held_out.quantile(1 - FALSE_ALARMS)) * rarity
+            self.threshold.fill_(max(rare, MIN_THRESHOLD))
 
     def strangeness(self, summary: Tensor, causes: Tensor) -> Tensor:
         """How far the strangest signal lies outside its range, in standard deviations."""

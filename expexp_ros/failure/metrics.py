@@ -8,8 +8,8 @@ import numpy as np
 import sacrebleu
 
 from expexp_ros.failure.explainer import Explainer
+from expexp_ros.failure.lessons import Example
 from expexp_ros.failure.sentences import failure_words
-from expexp_ros.failure.training import Example
 from expexp_ros.failure.wording import Speaker
 from expexp_ros.task.explanation import UNKNOWN, Explanation
 

@@ -120,10 +120,11 @@ class Network(nn.Module):
         self.scale_steps, self.scale_geometry = Scaler(signals), Scaler(GEOMETRY_SIZE)
         self.scale_summary = Scaler(len(STATISTICS), signals)
         if design.geometry:
-            context = 3 * len(STATISTICS) * signals + len(Status) * actions + size
+            context = 3 * len(STATISTICS) * signals + size
             self.read_step = nn.Sequential(nn.Dropout(design.dropout), nn.Linear(3 * signals, size))
             self.read_entity = _layers(3 * GEOMETRY_SIZE, 2 * size, size, 0.0)
             self.read_context = _layers(context, 3 * size, wide - size, design.dropout)
+            self.read_statuses = nn.Linear(len(Status) * actions, wide - size)
             self.remember_context = nn.Linear(wide - size, size)
             self.point = nn.Linear(wide, size)
         else:
@@ -159,9 +160,9 @@ class Network(nn.Module):
         entities = self.read_entity(batch.geometry)
         scene = entities.masked_fill(~batch.present[..., None], -torch.inf).amax(1)
         statuses = nn.functional.one_hot(batch.statuses, len(Status)).flatten(1)
-        context = self.read_context(
-            torch.cat((batch.summary.flatten(1), statuses, scene), 1)
-        ).tanh()
+        context = self.read_context(torch.cat((batch.summary.flatten(1), scene), 1))
+        context = nn.functional.layer_norm(context, context.shape[1:]) / 2
+        context = context + self.read_statuses(statuses.float())
         memory = torch.cat((self.remember_context(context)[:, None], states, entities), 1)
         mask = nn.functional.pad(batch.present, (1 + states.shape[1], 0), value=True)
         return Encoded(torch.cat((last[0], context), 1), memory, mask, entities, batch.suspects)

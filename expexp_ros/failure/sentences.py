@@ -43,7 +43,7 @@ def progress_words(task: Task, statuses: Sequence[Status]) -> Words:
 
 @dataclass(frozen=True)
 class Choices:
-    """Sentences that compete. `allowed[s, i]` marks the words that may be the i-th of sentence s."""
+    """Sentences that compete. `allowed[s, i]` marks what may be word i of sentence s."""
 
     causes: tuple[str, ...]
     sentences: tuple[Words, ...]

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from sklearn.tree import DecisionTreeClassifier
 
 from expexp_ros.failure.evidence import read_evidence
-from expexp_ros.failure.training import Example
+from expexp_ros.failure.lessons import Example
 from expexp_ros.task.spec import Task
 
 

@@ -17,7 +17,7 @@ SAME_PLACE = 0.06
 
 @dataclass
 class Track:
-    """One thing. `frames` recognised it, and `glimpses` showed only some part of something there."""
+    """One thing. `frames` recognised it, and `glimpses` showed only a part of something."""
 
     item: Item
     frames: int = 0

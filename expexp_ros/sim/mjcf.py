@@ -44,11 +44,10 @@ def _geom(shape: Shape, contact: str = _WORLD, dimensions: int = 3) -> str:
 
 def _link(link: fetch.Link) -> str:
     """The inside of a link's body."""
-    inertia = box_inertia(link.mass, link.shapes[0].size)
+    inertia = _numbers(box_inertia(link.mass, link.shapes[0].size))
     dimensions = 4 if "finger" in link.name else 3
     parts = [
-        f'<inertial pos="{_numbers(link.centre)}" mass="{link.mass}" '
-        f'diaginertia="{_numbers(inertia)}"/>',
+        f'<inertial pos="{_numbers(link.centre)}" mass="{link.mass}" diaginertia="{inertia}"/>',
         *(_geom(shape, _ROBOT, dimensions) for shape in link.shapes),
     ]
     if joint := link.joint:

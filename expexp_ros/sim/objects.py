@@ -1,6 +1,6 @@
 """The loose things in a house."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from math import cos, sin
 from typing import Literal
 
@@ -16,7 +16,7 @@ class Item:
     name: str
     shape: Shape
     mass: float
-    pose: Pose = Pose()
+    pose: Pose = field(default_factory=Pose)
 
     @property
     def entity(self) -> Entity:

@@ -76,7 +76,7 @@ class Sensors:
         return self._rng.binomial(300, self._working) / 300
 
     def depth_beyond(self, points: Array) -> Array:
-        """How far past each point the camera sees: negative if it is hidden, NaN if no pixel tells."""
+        """How far past each point the camera sees: negative if hidden, NaN if no pixel tells."""
         lengths, ranges, _, in_view = self._look_towards(points)
         beyond = ranges - lengths + self._rng.normal(0, DEPTH_NOISE * self._noise, len(points))
         return np.where(in_view & (self._rng.random(len(points)) < self._working), beyond, np.nan)

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field, model_validator
 from expexp_ros.resources import CONFIG
 from expexp_ros.task.explanation import UNKNOWN
 from expexp_ros.task.mapping import CheckedMapping, Mapping
-from expexp_ros.yaml_file import Schema, read_yaml
+from expexp_ros.yaml_file import KeyProblemError, Schema, read_yaml
 
 FETCH_TASK = CONFIG / "fetch_task.yaml"
 SLOT = re.compile(r"\{([^{}]+)\}")
@@ -96,18 +96,17 @@ class Task(Schema):
     def _check_causes(self) -> "Task":
         phrases: dict[str, str] = {}
         for name, cause in self.causes.items():
+            keys = "causes", name
             if name == UNKNOWN:
-                raise ValueError(f"causes.{name}: this name is kept for failures with no cause")
+                raise KeyProblemError("this name is kept for failures with no known cause", *keys)
             if (twin := phrases.setdefault(cause.because.rstrip(". "), name)) != name:
-                raise ValueError(f"causes.{name}.because: the same words as causes.{twin}")
+                raise KeyProblemError(f"the same words as causes.{twin}", *keys, "because")
             if unknown := set(cause.actions) - set(self.actions):
-                raise ValueError(
-                    f"causes.{name}.actions: unknown action {min(unknown)!r}; "
-                    f"valid: {', '.join(self.actions)}"
-                )
+                problem = f"unknown action {min(unknown)!r}; valid: {', '.join(self.actions)}"
+                raise KeyProblemError(problem, *keys, "actions")
             slots = set(SLOT.findall(" ".join(cause.evidence)))
             if unknown := slots - {*self.signals, *NAME_SLOTS}:
-                raise ValueError(f"causes.{name}.evidence: {{{min(unknown)}}} is not a signal")
+                raise KeyProblemError(f"{{{min(unknown)}}} is not a signal", *keys, "evidence")
         return self
 
     def causes_of(self, action: str) -> list[str]:
