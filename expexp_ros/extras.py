@@ -41,7 +41,10 @@ def describe_missing(module: str) -> str | None:
             "run in the expexp_ros folder: pip install '.[ros]'"
         )
     if module in ("expexp_ros.msg", "expexp_ros.srv"):
-        return "The expexp_ros messages are not built. Run colcon build, and source its setup file."
+        return (
+            "The expexp_ros messages are not built. Run colcon build and source its setup file, "
+            "or on Linux x86-64 run in the expexp_ros folder: pip install '.[ros]'"
+        )
     return None
 
 

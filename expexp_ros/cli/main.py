@@ -1,6 +1,8 @@
 """The command's entry point. Each command imports its libraries when it runs, so help is quick."""
 
-from typing import Any
+import sys
+from io import TextIOWrapper
+from typing import Any, cast
 
 from typer import Typer
 from typer.core import TyperGroup
@@ -45,5 +47,7 @@ app.add_typer(evaluate, name="evaluate")
 
 
 def main() -> None:
+    # On Windows too, a task file that is printed into a file must be UTF-8.
+    cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8")
     with exiting_on_bad_input():
         app(prog_name="expexp-ros")

@@ -41,7 +41,7 @@ class _Field:
     def add(self, value: Value) -> None:
         if isinstance(value, str):
             if len(self.texts) <= MAX_CATEGORIES:
-                self.texts.add(value)
+                self.texts.add(value.casefold())
         elif isfinite(value) and len(self.numbers) <= MAX_CATEGORIES:
             self.numbers.add(value)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from expexp_ros.errors import ExpexpError, require_known
-from expexp_ros.failure.training import Example
+from expexp_ros.failure.lessons import Example
 from expexp_ros.logs.replay import Replay
 from expexp_ros.logs.run import Run, Warn, some_of
 from expexp_ros.monitor.sentences import load_sentences

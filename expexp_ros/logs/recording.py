@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from datetime import datetime
 from itertools import count
@@ -55,11 +56,9 @@ class Recorder:
             part=part,
             settings=self._settings,
         )
-        try:
+        with self._writing():
             self._folder.mkdir(parents=True, exist_ok=True)
             self._file = self.path.open("xb", buffering=0)
-        except OSError as error:
-            raise self._failed(error) from error
         self._append(header.model_dump_json().encode() + b"\n")
 
     def write(self, event: Event) -> None:
@@ -67,19 +66,21 @@ class Recorder:
 
     def end(self) -> None:
         """Mark the file as whole, and have it on the disk."""
-        with self._file:
+        with self._writing(), self._file:
             self._append(END)
             os.fsync(self._file.fileno())
 
     def _append(self, line: bytes) -> None:
-        try:
+        with self._writing():
             while line:
                 line = line[self._file.write(line) :]
-        except OSError as error:
-            raise self._failed(error) from error
 
-    def _failed(self, error: OSError) -> ExpexpError:
-        return ExpexpError(f"Cannot write {self.path}: {error.strerror}.")
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise ExpexpError(f"Cannot write {self.path}: {error.strerror}.") from error
 
 
 def read_header(path: Path) -> Header | None:

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-from charset_normalizer import from_bytes
+from bs4.dammit import UnicodeDammit
 
 from expexp_ros.errors import ExpexpError
 
@@ -52,14 +52,11 @@ def _read_text(path: Path) -> str:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise ExpexpError(f"{path} is larger than the limit of {MAX_BYTES} bytes. Split it.")
-        match = from_bytes(
-            path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1
-        )
+        data = path.read_bytes()
     except OSError as error:
         raise ExpexpError(f"Cannot read {path}: {error.strerror}.") from error
-    if not match:
-        raise ExpexpError(f"{path} is not text. Save it as CSV in UTF-8.")
-    return str(match.best())
+    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    return text.replace("\N{NO-BREAK SPACE}", " ")
 
 
 def _name(cell: str, known: Collection[str]) -> str:

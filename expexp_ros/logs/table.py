@@ -19,6 +19,7 @@ from expexp_ros.task.mapping import Value
 from expexp_ros.task.spec import Task
 
 GAPS = {"", "-", "?", "na", "n/a", "#n/a", "nan", "null"}
+SUMMARIES = {"average", "grand total", "mean", "sum", "total"}
 TRUTH = {"true": 1.0, "false": 0.0}
 NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?|[+-]?inf", re.IGNORECASE)
 WITH_COMMA = re.compile(r"[+-]?[0-9]*,[0-9]+([eE][+-]?[0-9]+)?")
@@ -48,6 +49,8 @@ def read_table(path: Path, task: Task | None, settings: Settings) -> Iterator[Ru
         episodes[episode].append(Reading(time, "", fields))
     if not episodes:
         raise ExpexpError(f"{path} has no rows below its header.")
+    if episode.lower() in SUMMARIES and len(episodes[episode]) == 1:
+        raise sheet.error(line, f"{episode!r} looks like a summary, not an episode. Remove it.")
     for episode, readings in episodes.items():
         readings.sort(key=lambda reading: reading.time)
         yield Run(path, settings, [Begin(readings[0].time, episode), *_merge(readings)])
@@ -82,16 +85,20 @@ def _check_columns(sheet: Sheet, task: Task) -> set[str]:
 def _check_commas(sheet: Sheet) -> None:
     """A comma in a number is a decimal mark, if the file leaves no doubt of that."""
     values = [i for i, name in enumerate(sheet.columns) if name != "episode"]
-    cells = [(line, row[i]) for line, row in sheet.rows for i in values if "," in row[i]]
-    if not (commas := [(line, cell) for line, cell in cells if WITH_COMMA.fullmatch(cell)]):
+
+    def numbers_with(mark: str, pattern: re.Pattern) -> Iterator[tuple[int, str]]:
+        cells = ((line, row[i]) for line, row in sheet.rows for i in values if mark in row[i])
+        return ((line, cell) for line, cell in cells if pattern.fullmatch(cell))
+
+    if not (commas := list(numbers_with(",", WITH_COMMA))):
         return
-    dotted = (row[i] for _, row in sheet.rows for i in values if "." in row[i])
-    if all(MAYBE_THOUSANDS.fullmatch(cell) for _, cell in commas) or any(
-        map(NUMBER.fullmatch, dotted)
-    ):
-        line, cell = commas[0]
-        advice = "Save the file with one decimal mark and no thousands separators."
-        raise sheet.error(line, f"{cell!r} can be read in two ways. {advice}")
+    if all(MAYBE_THOUSANDS.fullmatch(cell) for _, cell in commas):
+        line, problem = commas[0][0], f"{commas[0][1]!r} can be read in two ways."
+    elif dotted := next(numbers_with(".", NUMBER), None):
+        line, problem = dotted[0], f"{dotted[1]!r} has a point, but {commas[0][1]!r} a comma."
+    else:
+        return
+    raise sheet.error(line, f"{problem} Use one decimal mark and no thousands separators.")
 
 
 def _read_cell(cell: str) -> Value:

@@ -61,13 +61,15 @@ class Translator:
         self._settings, self._everything, self._states = settings, everything, states
         self._whole = set(map(settings.resolve, topics))
         self._sensors = set(map(settings.resolve, (settings.odom_topic, *settings.sensor_topics)))
+        mapped = [action.server for action in task.mapping.actions.values()] if task else []
+        self._servers = {settings.resolve(name) for name in (*settings.actions, *mapped) if name}
         self._fields: dict[str, set[str]] = defaultdict(set)
         for source in all_sources(task) if task else ():
             self._fields[settings.resolve(source.topic)].add(source.field.partition(".")[0])
 
     def covers(self, name: str) -> bool:
-        """Whether a topic or an action lies in the robot's namespace."""
-        return name.startswith(self._settings.namespace.rstrip("/") + "/")
+        """Whether a topic or an action lies in the robot's namespace, or is asked for by name."""
+        return name in self._servers or name.startswith(self._settings.namespace.rstrip("/") + "/")
 
     def readers(self, topic: str, kind: str) -> list[Reader]:
         """The functions from a receive time and a message of type `kind` to an event."""

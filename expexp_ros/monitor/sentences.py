@@ -1,6 +1,7 @@
 """The sentences file: what each action's error codes mean, and how to say it."""
 
 from collections.abc import Mapping
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -12,7 +13,7 @@ from expexp_ros.monitor.events import Goal
 from expexp_ros.resources import CONFIG
 from expexp_ros.task.explanation import UNKNOWN
 from expexp_ros.task.spec import SLOT, Name, Text
-from expexp_ros.yaml_file import Schema, read_yaml
+from expexp_ros.yaml_file import KeyProblemError, Schema, read_yaml
 
 SHIPPED = CONFIG / "monitor_sentences.yaml"
 CANCELED = "canceled"
@@ -75,15 +76,15 @@ class Sentences(Schema):
     @model_validator(mode="after")
     def _check_slots(self) -> "Sentences":
         if unknown := set(self.words) - set(WORDS):
-            raise ValueError(f"words.{min(unknown)} is unknown; valid: {', '.join(WORDS)}")
-        templates = {f"words.{key}": (text, WORDS[key]) for key, text in self.words.items()}
+            raise KeyProblemError(f"unknown; valid: {', '.join(WORDS)}", "words", min(unknown))
+        templates = {("words", key): (text, WORDS[key]) for key, text in self.words.items()}
         for name, cause in self.causes.items():
             text = " ".join(filter(None, [cause.because, cause.recovery, cause.evidence]))
-            templates[f"causes.{name}"] = (text, CHECKS.get(name, ()))
-        for key, (text, valid) in templates.items():
+            templates["causes", name] = (text, CHECKS.get(name, ()))
+        for keys, (text, valid) in templates.items():
             if unknown := set(SLOT.findall(text)) - set(valid):
                 slots = ", ".join(valid) or "none"
-                raise ValueError(f"{key}: unknown slot {{{min(unknown)}}}; valid: {slots}")
+                raise KeyProblemError(f"unknown slot {{{min(unknown)}}}; valid: {slots}", *keys)
         return self
 
     def say(self, phrase: str, **values: str) -> str:
@@ -95,9 +96,11 @@ class Sentences(Schema):
         return next((self.actions[key] for key in keys if key in self.actions), ActionType())
 
     def runs(self, parent: Goal, child: Goal) -> bool:
-        """Whether goals like `parent` start goals like `child`."""
+        """Whether goals like `parent` start goals like `child`, themselves or through one other."""
         names = {child.action, child.action_type, _short(child.action_type)}
-        return not names.isdisjoint(self.type_of(parent).runs)
+        direct = self.type_of(parent).runs
+        indirect = (self.actions[name].runs for name in direct if name in self.actions)
+        return not names.isdisjoint(chain(direct, *indirect))
 
     def code_of(self, goal: Goal) -> int:
         """The error code in an abort's result; 0 if it has none."""

@@ -32,7 +32,9 @@ class FailureBoard:
         self._each.publish(message)
         self._posted[message.failure_id] = message
         self._changed = True
-        self._node.get_logger().info(f"{message.text} {message.recovery}".strip())
+        self._node.get_logger().info(
+            f"{message.robot_id}: {message.text} {message.recovery}".strip()
+        )
 
     def _list_active(self) -> None:
         for key in self._posted.keys() - (self._standing() if self._posted else ()):

@@ -14,8 +14,8 @@ from expexp_ros.monitor.investigator import Investigator
 from expexp_ros.monitor.sentences import load_sentences
 from expexp_ros.nodes import qos
 from expexp_ros.nodes.observer import ObserverNode
-from expexp_ros.task.spec import Task
-from expexp_ros.task.tracker import MAX_ROBOTS
+from expexp_ros.task.spec import Task, load_task
+from expexp_ros.task.tracker import MAX_ROBOTS, Tracker
 
 
 class RecorderNode(ObserverNode):
@@ -27,10 +27,12 @@ class RecorderNode(ObserverNode):
         self._marked = bool(marks and (marks.ends or marks.fails))
         self._rest = 0.0 if self._marked or self.settings.actions else self.settings.settling_time
         self._investigator = Investigator(self.settings, load_sentences(), task)
+        self._investigator.tracker = Tracker(task or load_task())
         self._recorder = Recorder(folder, self.settings)
         self._busy_at = inf
         """When something last happened in this file; infinite if nothing has."""
         self._episodes: dict[tuple[str, str], None] = {}
+        self._holds_episode = False
         self.saved = 0
         self.error: ExpexpError | None = None
         self._investigator.feed(Begin(self.now(), self._recorder.path.stem))
@@ -47,17 +49,22 @@ class RecorderNode(ObserverNode):
             self.emit(Report(self.now(), *about))
 
     def on_event(self, event: Event) -> None:
-        if isinstance(event, State):
-            key = event.state.robot_id, event.state.episode_id
-            if self._episodes and key not in self._episodes:
-                self._next_file(event.time)
-            remember(self._episodes, key, None, MAX_ROBOTS)
         try:
+            if isinstance(event, State):
+                self._follow_episodes(event)
             self._recorder.write(event)
         except ExpexpError as error:
-            self.error = error
+            self.error = error  # Raised from here, it would only be logged.
         if self._investigator.feed(event) or self._busy:
             self._busy_at = event.time
+
+    def _follow_episodes(self, event: State) -> None:
+        """A robot that publishes `task_state` names its own episodes."""
+        if (key := (event.state.robot_id, event.state.episode_id)) not in self._episodes:
+            if self._holds_episode:
+                self._next_file(event.time)
+            self._holds_episode = True
+        remember(self._episodes, key, None, MAX_ROBOTS)
 
     @property
     def _busy(self) -> bool:
@@ -72,7 +79,7 @@ class RecorderNode(ObserverNode):
     def _next_file(self, now: float) -> None:
         self._save()
         self._recorder.begin()
-        self._busy_at = inf
+        self._busy_at, self._holds_episode = inf, False
         self._investigator.feed(Begin(now, self._recorder.path.stem))
         self._recorder.write(replace(self.wiring, time=now))
 
@@ -85,7 +92,7 @@ class RecorderNode(ObserverNode):
         """The idle time after the last episode is not an episode."""
         if self.error:
             raise self.error
-        if self.saved and self._busy_at == inf and not self._episodes:
+        if self.saved and self._busy_at == inf and not self._holds_episode:
             self._recorder.end()
             self._recorder.path.unlink()
         else:

@@ -1,6 +1,7 @@
 """Answer "why not?" about the choices published on `agent_step`."""
 
 import time
+import traceback
 
 import expexp_ros.msg as msg
 from expexp_ros.errors import ExpexpError
@@ -59,6 +60,9 @@ class WhyNotNode(BaseNode):
             )
         except ExpexpError as error:
             return ExplainWhyNot.Response(success=False, message=str(error))
+        except Exception as error:  # noqa: BLE001 (a user's environment may raise anything)
+            self.get_logger().error(traceback.format_exc(), throttle_duration_sec=5.0)
+            return ExplainWhyNot.Response(success=False, message=f"The rollout failed: {error!r}")
         self._latency_ms = round(1000 * (time.perf_counter() - start), 2)
         return answer_to_ros(answer)
 

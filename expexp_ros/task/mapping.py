@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
 
-from expexp_ros.yaml_file import Schema
+from expexp_ros.yaml_file import KeyProblemError, Schema
 
 Name = Annotated[str, Field(min_length=1, max_length=200)]
 Value = float | str
@@ -34,11 +34,14 @@ class Source(Schema):
         return bool(self.equals) or self.above is not None or self.below is not None
 
     def holds(self, value: Value) -> bool:
-        """Whether a value passes the test. Without one, any number but zero does."""
+        """Whether a value passes the test. Without one, any number but zero does.
+
+        Letter case does not matter.
+        """
+        if isinstance(value, str):
+            return value.casefold() in [str(other).casefold() for other in self.equals]
         if self.equals:
             return value in self.equals
-        if isinstance(value, str):
-            return False
         if not self.is_test:
             return abs(value) > 0
         return (self.above is None or value > self.above) and (
@@ -96,9 +99,8 @@ def _check_names(mapping: Mapping, task: ValidationInfo) -> Mapping:
     for section in "signals", "actions":
         valid = task.data.get(section, ())
         if unknown := set(getattr(mapping, section)) - set(valid):
-            raise ValueError(
-                f"{section}.{min(unknown)} is not one of the task's {section}: {', '.join(valid)}"
-            )
+            problem = f"not one of the task's {section}: {', '.join(valid)}"
+            raise KeyProblemError(problem, section, min(unknown))
     return mapping
 
 

@@ -87,6 +87,7 @@ def test_the_demo_stays_on_this_host_even_where_ros_has_widened_discovery():
         (["demo", "--agent", "minigrid", "--scenario", "occluded"], "applies to the agent house"),
         (["monitor", "--params-file", "nowhere.yaml"], "no parameter file nowhere.yaml"),
         (["monitor", "--modle", "m"], "Unknown argument '--modle'"),
+        (["evaluate", "--json", "--model", "nowhere"], "There is no model in nowhere"),
         (["explain", "nowhere"], "There is no log at nowhere"),
     ],
 )

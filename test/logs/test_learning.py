@@ -6,8 +6,9 @@ import yaml
 
 from expexp_ros.errors import ExpexpError
 from expexp_ros.logs.learn import find_examples
+from expexp_ros.logs.recording import Recorder
 from expexp_ros.logs.sources import read_logs
-from expexp_ros.monitor.events import Settings
+from expexp_ros.monitor.events import Goal, Reading, Settings
 from expexp_ros.task.spec import Task
 
 CAUSES = ["ok", "hard_stop", "manual {override}"]
@@ -85,6 +86,29 @@ def test_an_episode_name_in_two_logs_is_refused(examples, logs, tmp_path):
     (twin := tmp_path / "twin.csv").write_bytes(logs[0].read_bytes())
     with pytest.raises(ExpexpError, match="could mean either"):
         examples([logs[0], twin], {"train0": "ok"}, [])
+
+
+def test_a_draft_from_recordings_maps_topics_and_learns_from_the_aborts(tmp_path, command):
+    recorder, labels = Recorder(tmp_path, Settings()), {}
+    for number, cause in enumerate(["ok", "jam", "slip"]):
+        start, about = 10.0 * number, ("/arm/grip", "my_robot/action/Grip", str(number))
+        recorder.write(Goal(start, *about, "active"))
+        recorder.write(Reading(start + 1, "/wrench", {"force.z": float(number)}))
+        recorder.write(Goal(start + 2, *about, "succeeded" if cause == "ok" else "aborted"))
+        labels[recorder.path.stem] = cause
+        recorder.end()
+        recorder.begin()
+    recorder.end()
+    (file := tmp_path / "causes.csv").write_text(
+        "episode,cause\n" + "\n".join(map(",".join, labels.items()))
+    )
+    task = Task.model_validate(yaml.safe_load(command("init", tmp_path, "--labels", file)[1]))
+    runs = read_logs([tmp_path], task, Settings(), pytest.fail, labels=file)
+    found = find_examples(runs, task, labels, pytest.fail)
+    assert [(e.cause, e.sample.failed_action, e.sample.state.signals) for e in found] == [
+        ("jam", "arm/grip", {"wrench.force.z": 1.0}),
+        ("slip", "arm/grip", {"wrench.force.z": 2.0}),
+    ]
 
 
 def test_a_table_without_a_model_is_not_called_a_success(command, logs):

@@ -42,6 +42,7 @@ def read(tmp_path):
         CLEAN,
         CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
         CLEAN.encode("cp1252"),
+        CLEAN.replace(" ", "\xa0"),
         CLEAN.replace(",", "\t").encode("utf-16"),
         "sep=;\n" + CLEAN.replace(",", ";").replace(".", ","),
         "Exported log,,,\n\n" + CLEAN + ",,,\n\n",
@@ -68,6 +69,8 @@ def test_a_table_as_people_save_it_reads_as_the_clean_one(read, content):
         (CLEAN.replace("time", "t"), "needs a header row with time"),
         (CLEAN.replace("2,0,3", ",0,3"), "line 4: the episode is empty"),
         ("episode,time,force\n", "no rows"),
+        (CLEAN + "Total,0.5,2.5,\n", "line 5: 'Total' looks like a summary"),
+        (CLEAN.replace("-2", '"2,5"'), "line 2: '1.5' has a point, but '2,5' a comma"),
     ],
 )
 def test_a_doubtful_table_is_refused_with_the_place(read, content, message):

@@ -178,6 +178,11 @@ def test_an_unlisted_task_and_its_part_give_one_explanation(end):
     ]
 
 
+def test_three_nested_aborts_heard_outside_in_give_one_explanation():
+    events = goal("/dock", 0, 5, 903) + goal("/navigate", 1, 5.1) + goal("/plan", 2, 5.2, 208)
+    assert causes(events) == [("/dock", "dock_not_reached")]
+
+
 def test_two_failures_at_once_stay_two():
     found = causes(goal("/arm", 0, 5, -1), goal("/follow", 1, 5.1, 105))
     assert found == [("/arm", "arm_planning_failed"), ("/follow", "no_progress")]
@@ -234,7 +239,10 @@ def test_a_file_translates_and_extends_the_sentences(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("causes: {no_path: {because: '{topic} is gone'}}", "unknown slot {topic}"),
+        (
+            "causes: {no_path: {because: '{topic} is gone'}}",
+            "line 2: causes.no_path: unknown slot {topic}",
+        ),
         ("actions: {Deliver: {codes: {7: nope}}}", "'nope' is not in causes"),
         ("actions: {Deliver: {codes: {7: no_motion}}}", "'no_motion' is not in causes"),
         ("causes: {a: {becuase: b}}", "line 2: causes.a"),

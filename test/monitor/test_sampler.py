@@ -82,7 +82,7 @@ def test_a_failure_from_before_the_start_gives_nothing():
 
 def test_text_becomes_a_number_only_through_a_test():
     (sample,) = samples(
-        make_task(), [Reading(0, "/mode", {"data": "manual"}), Reading(1, "/force", {"data": 1.0})]
+        make_task(), [Reading(0, "/mode", {"data": "Manual"}), Reading(1, "/force", {"data": 1.0})]
     )
     assert sample.features["manual"] == 1.0
     with pytest.raises(ExpexpError, match="force is the text 'high'"):
@@ -133,7 +133,7 @@ def test_the_code_answers_where_the_model_does_not_know(mapping, answer, told):
 @pytest.mark.parametrize(
     ("wrong", "message"),
     [
-        ("    torque: {topic: a, field: b}", "line 6: mapping: signals.torque is not one of"),
+        ("    torque: {topic: a, field: b}", "line 11: mapping.signals.torque: not one of"),
         ("  episode: {fails: {topic: a, feld: b}}", "line 11: mapping.episode.fails.field"),
         ("  actions: {grip: {}}", "line 11: mapping.actions.grip: give either server or active"),
     ],

@@ -139,6 +139,26 @@ def test_an_unknown_name_is_answered_with_the_valid_ones(system, kind, name, req
     assert valid in reply.message
 
 
+def test_a_recording_gives_the_live_explanation(system, tmp_path, command):
+    client = system.client
+    readers = client.node.count_subscribers("task_state")
+    recorder = client.command("record", "--out", tmp_path, "--topic", "odom")
+    client.until(lambda: client.node.count_subscribers("task_state") > readers)
+    _, (said,) = system.play("motor_fault")
+    client.until(
+        lambda: any(
+            b'"status": 3' in line and said.episode_id.encode() in line
+            for file in tmp_path.glob("*.jsonl")
+            for line in file.read_bytes().splitlines()
+        )
+    )
+    recorder.interrupt()
+    lines = map(json.loads, command("explain", tmp_path, "--json")[1].splitlines())
+    (line,) = (line for line in lines if line["episode"] == said.episode_id)
+    assert (line["failure_id"], line["text"]) == (said.failure_id, said.text)
+    assert line["confidence"] == pytest.approx(said.confidence, abs=1e-4)
+
+
 def test_a_killed_explainer_comes_back_and_repeats_the_id_without_guessing(system):
     status, (said,) = system.play("motor_fault")
     system.demo.child("failure_explainer").kill()
