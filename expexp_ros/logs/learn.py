@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from math import isnan
 from pathlib import Path
 
 from expexp_ros.errors import ExpexpError, require_known
@@ -25,6 +26,7 @@ def find_examples(
         episode: require_known("cause", spellings.get(label.casefold(), label), spellings.values())
         for episode, label in labels.items()
     }
+    good = {e for e, cause in causes.items() if cause != UNKNOWN and task.causes[cause].no_failure}
     origins: dict[str, Path] = {}
     samples: dict[str, Sample] = {}
     sentences = load_sentences()
@@ -35,12 +37,15 @@ def find_examples(
                     f"Both {origin} and {run.origin} hold an episode {moment.episode!r}, so its "
                     "label could mean either. Rename one."
                 )
-            if moment.case and moment.case.sample and moment.episode in causes:
-                samples[moment.episode] = moment.case.sample
+            case, episode = moment.case, moment.episode
+            if (
+                case
+                and case.sample
+                and episode in causes
+                and not (case.reported and episode in good)
+            ):
+                samples[episode] = case.sample
 
-    good = {e for e, cause in causes.items() if cause != UNKNOWN and task.causes[cause].no_failure}
-    if task.mapping.reports_failures:
-        samples = {episode: sample for episode, sample in samples.items() if episode not in good}
     for what, episodes in {
         "are labelled but not in the logs": causes.keys() - origins.keys(),
         "have no label": origins.keys() - causes.keys(),
@@ -52,6 +57,10 @@ def find_examples(
             warn(f"Left out {len(episodes)} episodes that {what}: {some_of(sorted(episodes))}.")
     if not samples:
         raise ExpexpError("No labelled episode in these logs has a failure to learn from.")
+    for name, source in task.mapping.signals.items():
+        if all(isnan(sample.features[name]) for sample in samples.values()):
+            where = f"{source.field} on {source.topic}" if source.topic else source.field
+            raise ExpexpError(f"The signal {name} has no value in any episode. Check {where}.")
     return [
         Example(samples[episode], causes[episode], group=episode) for episode in sorted(samples)
     ]

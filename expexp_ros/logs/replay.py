@@ -45,6 +45,7 @@ class Replay:
         self._investigator = Investigator(run.settings, sentences, task)
         self._names: deque[tuple[float, str]] = deque(maxlen=1024)
         self._open = ""
+        self._expects_statuses = bool(task and task.mapping.reports_failures)
         self._actions: dict[tuple[str, str], tuple[ActionState, ...]] = {}
 
     def __iter__(self) -> Iterator[Moment]:
@@ -58,6 +59,8 @@ class Replay:
         sampler, origin = self._investigator.sampler, self._run.origin
         if sampler and sampler.unheard and self._names and not self._actions:
             self._warn(f"{origin}: {self._names[0][1]} has no {', '.join(sampler.unheard)}.")
+        elif self._open and sampler and self._expects_statuses and not sampler.hears_failures:
+            self._warn(f"{origin} has no action statuses, so each episode is judged at its end.")
         elif empty and self._names and sampler:
             self._warn(f"{origin}: no episode starts in this log.")
         elif empty and self._names:

@@ -10,7 +10,7 @@ from bs4.dammit import UnicodeDammit
 
 from expexp_ros.errors import ExpexpError
 
-MAX_BYTES = 200_000_000
+MAX_BYTES = 100_000_000
 MAX_TITLE_ROWS = 20
 DELIMITERS = ",;\t|"
 

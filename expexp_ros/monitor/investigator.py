@@ -46,7 +46,6 @@ class Investigator:
         self._wording = Wording(sentences, settings.robot_id)
         self.sampler = Sampler(task, settings) if task else None
         self.tracker = Tracker(task) if task else None
-        self._reported = bool(task and task.mapping.reports_failures)
         self._samples: dict[str, Sample] = {}
         """By the id of the goal that they belong to."""
         self._told: dict[str, None] = {}
@@ -63,6 +62,10 @@ class Investigator:
     def idle(self) -> bool:
         """Whether no goal is under way, and nothing is undecided."""
         return self._aborts.idle and not self._held
+
+    @property
+    def _reported(self) -> bool:
+        return bool(self.sampler and self.sampler.hears_failures)
 
     def standing(self) -> set[str]:
         """The ids of the failures that nothing has superseded."""

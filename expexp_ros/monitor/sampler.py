@@ -48,6 +48,8 @@ class Sampler:
         self._topics = {*self._signals, *self._tests, *self._servers}
 
         self.episode = ""
+        self.hears_failures = task.mapping.episode.fails is not None
+        """Whether a failure would show. An ordinary bag leaves out the actions' statuses."""
         self._log, self._count, self._time = "episode", 0, 0.0
         # NaN, so that a signal named like a derived one is not worked out from an empty state.
         self._values = dict.fromkeys(task.signals, nan)
@@ -66,6 +68,7 @@ class Sampler:
             self._log, self._count = event.name, 0
             return [] if self._mapping.episode.starts else self.finish()
         if isinstance(event, Goal) and event.action in self._topics:
+            self.hears_failures |= event.action in self._servers
             fields = {**event.result, "status": event.status}
             return self._read(Reading(event.time, event.action, fields), event)
         if isinstance(event, Reading) and event.topic in self._topics:
@@ -73,8 +76,8 @@ class Sampler:
         return []
 
     def finish(self) -> list[Sample]:
-        """End the open episode. If the robot reports no failures, its end is what is explained."""
-        samples = self._fail() if self.episode and not self._mapping.reports_failures else []
+        """End the open episode. If failures do not show, its end is what is explained."""
+        samples = self._fail() if self.episode and not self.hears_failures else []
         self.episode = ""
         return samples
 

@@ -51,9 +51,11 @@ class MonitorNode(ObserverNode):
         self._publish(self._investigator.settle(now))
 
     def _publish(self, cases: list[Case]) -> None:
+        task = self._task
+        # Live, an action's silence means that it did not fail.
+        cases = [c for c in cases if c.reported or not (task and task.mapping.reports_failures)]
         for finding in conclude(cases, self._model):
-            by_model = self._task and finding.source == "model"
-            if not (by_model and self._task and went_well(finding.explanation, self._task)):
+            if not (task and finding.source == "model" and went_well(finding.explanation, task)):
                 self._board.post(finding.explanation, finding.source)
 
     def _on_report(

@@ -110,6 +110,11 @@ def test_a_draft_from_recordings_maps_topics_and_learns_from_the_aborts(tmp_path
         ("slip", "arm/grip", {"wrench.force.z": 2.0}),
     ]
 
+    misspelt = Task.model_validate_json(task.model_dump_json().replace('"force.z"', '"forse.z"'))
+    runs = read_logs([tmp_path], misspelt, Settings(), print, labels=file)
+    with pytest.raises(ExpexpError, match=r"no value in any episode\. Check forse\.z on /wrench"):
+        find_examples(runs, misspelt, labels, print)
+
 
 def test_a_table_without_a_model_is_not_called_a_success(command, logs):
     status, output, errors = command("explain", logs[0])

@@ -76,6 +76,12 @@ def test_without_failure_reports_each_episode_is_sampled_at_its_end():
     assert [(s.state.episode_id, forces(s)[-1]) for s in found] == [("log", 1.0), ("log-2", 3.0)]
 
 
+def test_a_log_without_the_mapped_servers_statuses_is_sampled_at_its_end():
+    task = make_task(actions={"grip": {"server": "grip"}})
+    assert [forces(sample)[-1] for sample in samples(task, story(1.0, 2.0))] == [2.0]
+    assert samples(task, [*story(1.0, 2.0), *goal(2, 3, "succeeded")]) == []
+
+
 def test_a_failure_from_before_the_start_gives_nothing():
     assert samples(make_task(episode={"fails": when("error")}), story("error", 1.0, "error")) == []
 
