@@ -70,6 +70,7 @@ def grid_problem(world: type[GridWorld], slip: float, **details: Any) -> Problem
         rewards_in_info,
         removals={name: partial(world.clear, name=name) for name in world.hazards},
         decoys={name: partial(world.clear, name=name) for name in world.look_alikes},
+        relocate=world.clear,
         tolerance=0.01,
         max_rollouts=256,
         locate=lambda env: env.point(env.pose),

@@ -13,6 +13,8 @@ from expexp_ros.why_not.verdict import Comparison, compare
 
 TRIES = 8
 """Runs in which to look for the route that was asked about, since chance can divert one."""
+RELOCATIONS = 12
+CONVINCING = 2 / 3
 
 
 @dataclass(frozen=True)
@@ -48,12 +50,23 @@ def intervene(
         changed = start.copy()
         return changed.remove(removal) and follows(agent, changed, asked)
 
+    def share_swayed(name: str, removal: Removal) -> float:
+        """Of the thing's relocations, or of its one removal if it cannot be moved."""
+        if (relocate := agent.problem.relocate) is None:
+            return sways(removal)
+        rng = np.random.default_rng(0)
+        moves = (sways(lambda env: relocate(env, name, rng)) for _ in range(RELOCATIONS))
+        return sum(moves) / RELOCATIONS
+
     if follows(agent, start, asked):
         return None
-    name = next((name for name, removal in suspects.items() if sways(removal)), None)
-    if name is None or any(map(sways, controls.values())):
-        return None
-    return Cause(name, changes_choice=True)
+    for name, removal in suspects.items():
+        if sways(removal) and share_swayed(name, removal) >= CONVINCING:
+            fickle = any(
+                sways(one) or share_swayed(decoy, one) >= 0.5 for decoy, one in controls.items()
+            )
+            return None if fickle else Cause(name, changes_choice=True)
+    return None
 
 
 def explain_gap(

@@ -43,7 +43,7 @@ def investigate(
     comparison = predicted = Comparison(values[:, chosen], values[:, asked[0]])
     trials, cause, problem = None, None, agent.problem
     if start is None:
-        verdict = judge(predicted, agent.tolerance)
+        verdict = judge(predicted, agent.tolerance / 2)
         if asked[0] == chosen:
             verdict = answer.SAME_CHOICE if len(asked) == 1 else answer.TOO_LITTLE_EXPERIENCE
         elif agent.predictors.familiarity(observation)[[chosen, asked[0]]].min() < MIN_FAMILIARITY:
@@ -55,7 +55,9 @@ def investigate(
         else:
             comparison = compare(agent, trials, predicted if len(asked) == 1 else None)
             verdict = judge(comparison, agent.tolerance)
-            cause = intervene(agent, start, asked, problem.removals, problem.decoys)
+            # Nothing in the world is to blame for an action that the policy did not choose.
+            if agent.act(observation[None])[0] == chosen:
+                cause = intervene(agent, start, asked, problem.removals, problem.decoys)
         if verdict == answer.MY_WAY_BETTER and mostly_stuck(trials.yours) > mostly_stuck(
             trials.mine
         ):
@@ -75,6 +77,11 @@ def explain(
 ) -> Answer:
     """Investigate, and word the findings in one of `answer.MODES` or the problem's own."""
     mode = require_known("mode", mode or agent.problem.mode, answer.MODES)
+    if start is None and agent.problem.needs_rollouts:
+        raise ExpexpError(
+            "The state of that choice cannot be rebuilt, and this agent's predictors are not "
+            "reliable enough to answer alone."
+        )
     maps: tuple[answer.HeatMap, ...] = ()
     if mode == "heatmap":
         if start is None:

@@ -16,7 +16,6 @@ from expexp_ros.why_not.predictors import NEARNESS_GAMMA, Profile
 Advance = Callable[[float], None]
 """Told each further share of some work that is done."""
 CHUNK = 4096
-TRACE = 0.95
 
 
 def ignore(share: float) -> None:
@@ -33,6 +32,12 @@ class Budget:
     batch: int = 256
     width: int = 128
     seed: int = 0
+    trace: float = 0.95
+    """The lambda of the returns. Long episodes need more."""
+    weight_decay: float = 0.05
+    frequency: float = 0.5
+    """A state and action met n times is drawn n to this power times as often as one met once.
+    Less than 1 favours the rare, at the cost of some bias where observations seldom repeat."""
 
 
 @dataclass(frozen=True)
@@ -130,10 +135,14 @@ def fit(
             (table.before * stride + table.actions)[usable], return_inverse=True, return_counts=True
         ),
     )
-    optimiser = torch.optim.AdamW(heads.parameters(), 3e-3, weight_decay=0.05, fused=True)
+    optimiser = torch.optim.AdamW(
+        heads.parameters(), 3e-3, weight_decay=budget.weight_decay, fused=True
+    )
     each = max(1, budget.updates // budget.rounds)
     for done in range(budget.rounds):
-        targets = torch.from_numpy(_targets(heads, table, choices, signal)[usable])
+        targets = torch.from_numpy(
+            _targets(heads, table, choices, signal, budget.trace if done else None)[usable]
+        )
         means = torch.zeros(len(pairs), targets.shape[1]).index_add_(0, pair_of, targets)
         means /= counts[:, None]
         if done == 0:
@@ -143,7 +152,7 @@ def fit(
         scale = heads.scale[:, 0]
         weights = (scale / scale.max()).clamp(min=0.05) / scale**2
         optimiser.param_groups[0]["lr"] = 3e-3 * min(1, 1.5 * (1 - (done + 0.5) / budget.rounds))
-        drawn = torch.multinomial(counts.sqrt(), each * budget.batch, replacement=True)
+        drawn = torch.multinomial(counts**budget.frequency, each * budget.batch, replacement=True)
         for batch in drawn.view(each, -1):
             rows, actions = pairs[batch] // stride, pairs[batch] % stride
             update(heads, optimiser, observations[rows], actions, means[batch], weights)
@@ -167,10 +176,13 @@ def update(
 
 
 @torch.no_grad()
-def _targets(heads: Heads, table: Table, choices: np.ndarray, signal: Signal) -> np.ndarray:
+def _targets(
+    heads: Heads, table: Table, choices: np.ndarray, signal: Signal, trace: float | None
+) -> np.ndarray:
     """Watkins's Q(lambda) returns for on-policy heads, and one-step returns for the others.
 
-    Both bootstrap through a time limit, and never through a true ending.
+    Both bootstrap through a time limit, and never through a true ending. Without a `trace`, the
+    returns are those of whole episodes, whoever earned them: a quick start for distant rewards.
     """
     parts = []
     for seen, chosen in zip(_chunks(table.observations), _chunks(choices), strict=True):
@@ -179,9 +191,11 @@ def _targets(heads: Heads, table: Table, choices: np.ndarray, signal: Signal) ->
         parts.append(np.where(signal.on_policy, followed.numpy(), q.amax(2).numpy()))
     ahead = np.concatenate(parts)[table.after] * ~table.terminated[:, None]
     successor = table.successor
-    traced = (successor >= 0) & (table.actions[successor] == choices[table.after])
+    traced = (successor >= 0) & (
+        (trace is None) | (table.actions[successor] == choices[table.after])
+    )
     gamma = signal.gamma.astype(np.float32)
-    carried = traced[:, None] * (TRACE * gamma * signal.on_policy)
+    carried = traced[:, None] * ((1 if trace is None else trace) * gamma * signal.on_policy)
     targets = signal.rewards + (gamma - carried) * ahead
     # Each target is that plus `carried` times its successor's. Each pass doubles the steps summed.
     while carried.max() > 1e-4:

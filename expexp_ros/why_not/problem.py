@@ -47,8 +47,13 @@ class Problem:
     """For interventions: how to take each source away."""
     decoys: Mapping[str, Removal] = field(default_factory=dict)
     """How to take away harmless look-alikes, as a control for `removals`."""
+    relocate: Callable[[Any, str, np.random.Generator], Any] | None = None
+    """Moves a source or a decoy, by name, to random places and returns the observation. With it,
+    a cause must hold wherever else the source lies, and not only when it is gone."""
     simulated: bool = True
     """False if the environment drives something real. Answering then never steps it."""
+    needs_rollouts: bool = False
+    """True to refuse a question rather than answer it from the predictors alone."""
     tolerance: float | None = None
     """Returns that differ by less are a tie. By default 1% of the largest reward."""
     max_rollouts: int = 64

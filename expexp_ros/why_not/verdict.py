@@ -82,7 +82,8 @@ def _blend(measured: Comparison, predicted: Comparison, error: float | None) -> 
 def judge(comparison: Comparison, tolerance: float) -> str:
     """The verdict that the returns support."""
     gap, error = comparison.gap, comparison.error
-    if error > tolerance and abs(gap) < error:
+    # Among few rollouts, one freak outcome gives a gap of about one large standard error.
+    if error > tolerance and abs(gap) < error * (2 if error > 4 * tolerance else 1):
         return answer.TOO_LITTLE_EXPERIENCE
     if abs(gap) <= max(tolerance - 2 * error, tolerance / 2):
         return answer.EQUALLY_GOOD

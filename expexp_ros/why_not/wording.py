@@ -14,7 +14,7 @@ from expexp_ros.why_not.verdict import mostly_stuck
 
 ONE_STEP_AWAY = 0.75
 """Of a source's largest reward. Its influence is about 1 a step away, and 0.5 two steps away."""
-FAINT = 0.02
+FAINT = 0.1
 
 
 def word_aggregated(findings: Findings) -> str:
@@ -127,14 +127,15 @@ def _goes_nowhere(trials: Trials) -> bool:
 
 
 def near_misses(findings: Findings) -> list[str]:
-    """The harmful sources that only the user's path comes within a step of, without touching."""
+    """The removable hazards that only the user's path comes within a step of, without touching."""
     if findings.trials is None or findings.verdict != answer.MY_WAY_BETTER:
         return []
     profile = findings.agent.predictors.profile
     mine, yours = (path.max(0) / profile.peaks for path in findings.influences)
     touched = np.mean([run.rewards.any(0) for run in findings.trials.yours], 0) > 0.5
     near = profile.harmful & ~touched & (yours > ONE_STEP_AWAY) & (mine < ONE_STEP_AWAY)
-    return [profile.sources[index] for index in np.flatnonzero(near)]
+    names = [profile.sources[index] for index in np.flatnonzero(near)]
+    return [name for name in names if name in findings.agent.problem.removals]
 
 
 def _near_miss(findings: Findings) -> str:
@@ -161,9 +162,9 @@ def _next_steps(findings: Findings) -> str:
     profile = findings.agent.predictors.profile
     scaled = [path[:length] / profile.peaks for path in findings.influences]
     mine, yours = (
-        listed([f"the {profile.sources[i]}" for i in top if path[:, i].max() > FAINT]) or "nothing"
+        listed([f"the {profile.sources[i]}" for i in top if path[:, i].max() > FAINT])
         for top, path in zip(local_influences(*scaled), scaled, strict=True)
     )
-    if mine == yours:
+    if mine == yours or not (mine and yours):
         return ""
-    return f"The next {steps(length)} bring me near {mine}; your way, near {yours}."
+    return f"From experience, my way leads towards {mine} next, and your way towards {yours}."

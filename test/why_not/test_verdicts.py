@@ -11,6 +11,7 @@ from expexp_ros.agents.house.env import CELLS, RUG, STAIRS, house_problem
 from expexp_ros.agents.registry import load_agent
 from expexp_ros.agents.router import Router
 from expexp_ros.agents.runner import Runner
+from expexp_ros.errors import ExpexpError
 from expexp_ros.house.plan import load_house
 from expexp_ros.why_not import answer
 from expexp_ros.why_not.causes import intervene
@@ -82,17 +83,22 @@ def test_a_policy_that_any_removal_sways_blames_nothing():
     agent, start = load_agent("house"), Episode(house_problem())
     start.reset(0)
 
-    def cause(*kinds):
+    def cause(*kinds, relocate=None):
         def policy(seen):
             return np.array([all(kind in row[:CELLS] for kind in kinds) for row in seen], int)
 
-        problem = agent.problem
+        problem = replace(agent.problem, relocate=relocate)
         return intervene(
-            replace(agent, policy=policy), start, [0], problem.removals, problem.decoys
+            replace(agent, policy=policy, problem=problem),
+            start,
+            [0],
+            problem.removals,
+            problem.decoys,
         )
 
     assert cause(STAIRS).source == "stairs"
     assert cause(STAIRS, RUG) is None
+    assert cause(STAIRS, relocate=agent.problem.relocate) is None
 
 
 def test_a_risk_is_told_as_a_count_of_trials_whatever_the_predictors_expect():
@@ -160,6 +166,12 @@ def test_an_environment_that_cannot_be_replayed_is_answered_from_experience(skat
 def test_experience_alone_cannot_judge_a_later_turn(skater):
     found = explain(skater, np.eye(16)[0], None, 1, [1, 2])
     assert found.verdict == answer.TOO_LITTLE_EXPERIENCE
+
+
+def test_a_problem_can_refuse_to_be_answered_from_experience(skater):
+    agent = replace(skater, problem=replace(skater.problem, needs_rollouts=True))
+    with pytest.raises(ExpexpError, match="not reliable enough"):
+        explain(agent, np.eye(16)[0], None, 1, [2])
 
 
 def test_a_real_environment_is_never_touched(skater):

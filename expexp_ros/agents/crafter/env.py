@@ -79,7 +79,7 @@ def observe(game: Game, steps: int) -> np.ndarray:
 class DiggerEnv(gym.Env):
     """An episode starts somewhere near the middle, and ends with the diamond or with death."""
 
-    metadata = {"render_modes": ["rgb_array"], "render_fps": 4}  # noqa: RUF012
+    metadata = {"render_modes": ["rgb_array"], "render_fps": 4}
     render_mode = "rgb_array"
     action_space = gym.spaces.Discrete(len(constants.actions))
 
@@ -141,6 +141,7 @@ def digger_problem(slip: float = 0.0) -> Problem:
             **{source: words for source, _, words in ACHIEVEMENTS.values()},
             HEALTH: ("regain health", "lose health"),
         },
+        needs_rollouts=True,
         tolerance=0.25,
         max_rollouts=12,
         mode="local",

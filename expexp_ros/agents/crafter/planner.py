@@ -2,7 +2,7 @@
 
 import heapq
 
-from crafter import constants
+from crafter import constants, objects
 
 from expexp_ros.agents.crafter.game import SIZE, Game
 
@@ -18,12 +18,24 @@ PICKAXES = {
 WOOD_EACH = 3
 """Each pickaxe gets a new table on the spot, so that the digger never has to find its way back."""
 DIG_COST = 3
+HURT = 7
 _NAMES = [None, *constants.materials]
 
 
 def plan(game: Game) -> int:
     """The next action towards the diamond."""
-    return constants.actions.index(_next_action(game))
+    return constants.actions.index(_defend(game) or _next_action(game))
+
+
+def _defend(game: Game) -> str:
+    """Once hurt, hit back at a zombie: a kill costs 1, and dying costs the diamond."""
+    player = game.player
+    beside = [
+        move for move in MOVES if isinstance(game.world[player.pos + move][1], objects.Zombie)
+    ]
+    if player.health > HURT or not beside:
+        return ""
+    return "do" if tuple(player.facing) in beside else MOVES[beside[0]]
 
 
 def _next_action(game: Game) -> str:

@@ -1,5 +1,7 @@
 """Imitate a planner, then train on the Digger's own rewards, then fit the predictors."""
 
+from dataclasses import replace
+
 import gymnasium as gym
 import numpy as np
 import torch
@@ -20,7 +22,9 @@ GAMMA = 0.99
 REWARD_SCALE = 50.0
 LESSONS, LESSON_STEPS, LESSON_UPDATES = 16, 6_400, 500
 CRITIC_STEPS, PPO_STEPS = 40_000, 160_000
-PLAY_STEPS, UPDATES = 300_000, 8_000
+PLAY = ((150_000, 0.04), (450_000, 0.0))
+"""Steps, and the share of random actions. Too many of those drag every estimate down."""
+BUDGET = Budget(6_000, 10, batch=512, width=192, trace=0.98, weight_decay=0.3, frequency=1.0)
 
 
 def train_digger(
@@ -42,8 +46,17 @@ def train_digger(
     imitate(policy, rng, effort, part(advance, 0.25))
     reinforce(model, policy, effort, part(advance, 0.25))
     experience = Experience(problem.consequences)
-    play(problem, policy.act, experience, round(effort * PLAY_STEPS), rng, 0.05, part(advance, 0.2))
-    budget = Budget(round(effort * UPDATES), rounds=8, width=192, seed=seed)
+    for steps, exploration in PLAY:
+        play(
+            problem,
+            policy.act,
+            experience,
+            round(effort * steps),
+            rng,
+            exploration,
+            part(advance, 0.1),
+        )
+    budget = replace(BUDGET, updates=round(effort * BUDGET.updates), seed=seed)
     actions = len(problem.action_names)
     return policy, fit_predictors(
         experience.table(), policy.act, actions, GAMMA, budget, part(advance, 0.3)

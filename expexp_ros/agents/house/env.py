@@ -81,7 +81,7 @@ class HouseEnv(GridWorld):
     A slip moves the robot sideways.
     """
 
-    metadata = {"render_modes": ["rgb_array"], "render_fps": 4}  # noqa: RUF012
+    metadata = {"render_modes": ["rgb_array"], "render_fps": 4}
     render_mode = "rgb_array"
     observation_space = gym.spaces.Box(0, CELLS - 1, (CELLS + 1,), np.uint8)
     action_space = gym.spaces.Discrete(len(ACTIONS))

@@ -100,7 +100,7 @@ class RouteModel(Predictors):
 
     def __init__(self, networks: RouteNetworks, profile: Profile) -> None:
         self.networks, self.profile = networks, profile
-        self._routes = lru_cache(maxsize=64)(self._solve_routes)
+        self._routes = lru_cache(maxsize=512)(self._solve_routes)
         self._influences = lru_cache(maxsize=16)(self._solve_influences)
 
     def act(self, observations: np.ndarray) -> np.ndarray:

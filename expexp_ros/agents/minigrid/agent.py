@@ -16,9 +16,9 @@ from expexp_ros.why_not.learn import play
 
 NAME = "minigrid"
 GAMMA = 0.95
-PPO_STEPS = 600_000
-PLAY_STEPS = 300_000
-UPDATES = 15_000
+PPO_STEPS = 800_000
+PLAY_STEPS = 700_000
+UPDATES = 24_000
 
 
 def train(folder: Path, seed: int, slip: float, effort: float, advance: Advance) -> None:
@@ -50,7 +50,7 @@ def train(folder: Path, seed: int, slip: float, effort: float, advance: Advance)
         rng,
         advance=part(advance, 0.1),
     )
-    budget = Budget(round(effort * UPDATES), width=256, seed=seed)
+    budget = Budget(round(effort * UPDATES), rounds=20, width=256, seed=seed)
     predictors = fit_predictors(
         recorder.experience.table(), policy.act, 3, GAMMA, budget, part(advance, 0.4)
     )

@@ -19,7 +19,7 @@ from expexp_ros.why_not.rollouts import roll_out
 
 EPISODES = 1000
 STATES = 100
-ROLLOUTS = 128
+ROLLOUTS = 64
 PAPER_RUNS = 9
 FIRST_LUCK = 1_000_000
 """Far from the seeds of the rollouts that answers use."""
@@ -81,6 +81,7 @@ def _errors(agent: Agent, estimates: dict[str, np.ndarray], real: np.ndarray) ->
     for method, errors in (wrong | {", noise of the reference": noise}).items():
         values[f"RMSE over range{method}"] = _rms(errors) / np.ptp(total)
         values[f"RMSPE{method}"] = _rms(errors / total)
+        values[f"median percentage error{method}"] = np.median(np.abs(errors / total))
     for column, name in enumerate(agent.predictors.profile.sources):
         values[f"source {name}: spread"] = mean[:, column].std()
         for method, estimate in estimates.items():

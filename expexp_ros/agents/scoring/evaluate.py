@@ -11,7 +11,7 @@ from expexp_ros.errors import require_known
 from expexp_ros.why_not.fitting import Advance, Budget, ignore
 from expexp_ros.why_not.paper import fit_algorithm_1, fit_critics
 
-PAPER_UPDATES = 2000
+PAPER_UPDATES = 1200
 """For each of the paper's networks."""
 
 

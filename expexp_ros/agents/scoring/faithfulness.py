@@ -42,7 +42,7 @@ def score_agreement(
     """Direct aggregation, beside the ceiling that the agent's own mistakes set."""
     for method, totals in (
         ("", agent.predictors.predict(states.observations).values.sum(1)),
-        (", ceiling", states.returns),
+        (", exact ceiling", states.returns),
         (", paper", signs_of(agent) @ paper(states.observations)),
     ):
         tally.add(f"agreement {where}{method}", *states.agree(totals.argmax(1), agent.tolerance))

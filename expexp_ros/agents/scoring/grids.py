@@ -32,7 +32,7 @@ EPISODES_PER_WORLD = 10
 """Success is cheap to score, so it gets this many times as many worlds."""
 STATES_PER_WORLD = 2
 """Drawn from the agent's path, and asked about every other action."""
-RELOCATIONS = 11
+RELOCATIONS = 25
 
 
 def score_grid(
@@ -77,7 +77,7 @@ def score_grid(
 def _relocated(env: Any, rng: np.random.Generator) -> dict[str, list[Any]]:
     """For each kind of thing, worlds in which all of that kind lie elsewhere.
 
-    Answers only ever take things away, so they have seen none of these.
+    They are drawn independently of the relocations that answers try.
     """
     worlds = {
         name: [copy.deepcopy(env) for _ in range(RELOCATIONS)]

@@ -90,6 +90,8 @@ def score_preference(
     alone = investigate(agent, findings.observation, None, findings.chosen, findings.asked)
     mine, yours = paper_paths(agent, paper, start, findings.chosen, findings.asked[0])
     tally.add("better path", _SIGNS.get(findings.verdict) == truth)
+    if findings.verdict in _SIGNS:
+        tally.add("better path, when it names one", _SIGNS[findings.verdict] == truth)
     tally.add("better path, predictors alone", _SIGNS.get(alone.verdict) == truth)
     tally.add(
         "better path, paper", np.sign((mine.mean(0) - yours.mean(0)) @ signs_of(agent)) == truth
