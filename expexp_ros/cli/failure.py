@@ -121,19 +121,17 @@ def evaluate_failure(
             raise ExpexpError("--full makes its own data and models; leave those out.")
         with _folder(work) as folder:
             results = run_study(folder, working, jobs or -1)
-        show, draw = report.show_study, drawing.draw_study
     else:
         explainer, runs = Explainer.load(model), _read_or_simulate(data, "UNSEEN", work, jobs)
         examples = failure_examples(explainer.task, runs, truth=explainer.uses_truth)
         results = asdict(score(explainer, examples)) if examples else {"failures": 0}
         results["fault_free"] = report.count_fault_free(runs)
-        show, draw = report.show_scores, drawing.draw_scores
     if as_json:
         print(json.dumps(results, indent=1))
     else:
-        show(results)
+        (report.show_study if full else report.show_scores)(results)
     if plots:
-        draw(results, plots)
+        (drawing.draw_study if full else drawing.draw_scores)(results, plots)
 
 
 @contextmanager

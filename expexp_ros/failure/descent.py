@@ -15,8 +15,6 @@ from expexp_ros.failure.sentences import PAD
 
 Advance = Callable[[float], None]
 """Told of each piece of work that is done, as a share of the whole."""
-CROSSED = 0.7
-"""The share of lessons that borrow signals from another, when there are few."""
 
 
 def no_progress(_: float) -> None:
@@ -31,12 +29,10 @@ class Course(NamedTuple):
     positions: Tensor
     entities: Tensor
 
-    def crossed(self, rows: Tensor, partners: Tensor) -> Batch:
-        """These lessons, most with about half of their signals taken from their partners."""
+    def crossed(self, rows: Tensor, partners: Tensor, share: float) -> Batch:
+        """These lessons, a `share` of them with half of their signals from their partners."""
         own, steps, summary = self.batch.rows(rows), self.batch.steps, self.batch.summary
-        taken = (torch.rand(len(rows), summary.shape[2]) < 0.5) & (
-            torch.rand(len(rows), 1) < CROSSED
-        )
+        taken = (torch.rand(len(rows), summary.shape[2]) < 0.5) & (torch.rand(len(rows), 1) < share)
         return own._replace(
             steps=steps[partners].where(taken.repeat_interleave(3, 1)[:, None], own.steps),
             summary=summary[partners].where(taken[:, None, :, None], own.summary),
@@ -56,11 +52,8 @@ class Course(NamedTuple):
         return loss / len(rows)
 
 
-def descend(network: Network, course: Course, count: int, advance: Advance, *, cross: bool) -> None:
-    """Learn from the first `count` lessons. The rest tell when to stop, if it has patience.
-
-    With `cross`, lessons of one sentence swap signals, so that a few are not learned by heart.
-    """
+def descend(network: Network, course: Course, count: int, advance: Advance) -> None:
+    """Learn from the first `count` lessons. The rest tell when to stop, if it has patience."""
     design, held = network.design, torch.arange(count, len(course.tokens))
     per_epoch = ceil(count / design.batch_size)
     steps = min(max(design.epochs * per_epoch, design.min_steps), design.max_steps)
@@ -79,9 +72,9 @@ def descend(network: Network, course: Course, count: int, advance: Advance, *, c
         for rows in torch.randperm(count).tensor_split(per_epoch):
             optimizer.zero_grad()
             batch = None
-            if cross:
+            if design.crossed:
                 alike = sentences[rows, None] == sentences
-                batch = course.crossed(rows, alike.float().multinomial(1)[:, 0])
+                batch = course.crossed(rows, alike.float().multinomial(1)[:, 0], design.crossed)
             course.loss(network, rows, batch).backward()
             torch.nn.utils.clip_grad_norm_(network.parameters(), 5.0)
             optimizer.step()

@@ -22,10 +22,13 @@ class Design(Schema):
     """Whether it keeps to the task's sentences, is calibrated, and says when it does not know."""
     feeds_context: bool = False
     """Whether attention feeds the decoder's next step (Bahdanau), or only its output (Luong)."""
-    encoder_size: int = Field(48, ge=1, le=1024)
-    decoder_size: int = Field(112, ge=2, le=2048)
-    word_size: int = Field(24, ge=1, le=1024)
+    encoder_size: int = Field(default=48, ge=1, le=1024)
+    decoder_size: int = Field(default=112, ge=2, le=2048)
+    word_size: int = Field(default=24, ge=1, le=1024)
     dropout: float = 0.1
+    crossed: float = 0.7
+    """The share of examples that swap signals with others of the same sentence, so that none is
+    learned by heart."""
     learning_rate: float = 6e-3
     batch_size: int = 64
     epochs: int = 20
@@ -54,6 +57,7 @@ DESIGNS = {
         decoder_size=49,
         word_size=20,
         dropout=0.0,
+        crossed=0.0,
         learning_rate=1e-4,
         batch_size=20,
         epochs=400,

@@ -35,7 +35,7 @@ from expexp_ros.yaml_file import Schema
 KIND, FORMAT_VERSION = "failure", 1
 SURE_ENOUGH = 0.7
 """The probability that the causes given must have together, or the answer is unknown."""
-RIVAL = 0.15
+RIVAL = 0.1
 """The probability from which a second cause is given too."""
 SURE_OF_CULPRIT = 0.7
 """Below this probability, the culprit is just "something"."""
@@ -49,7 +49,7 @@ class Settings(Schema):
     design: Design
     causes: tuple[str, ...]
     names: tuple[str, ...] = ()
-    temperature: float = Field(1.0, gt=0)
+    temperature: float = Field(default=1.0, gt=0)
 
 
 class Explainer:

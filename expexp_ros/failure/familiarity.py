@@ -12,7 +12,8 @@ from expexp_ros.failure.evidence import STATISTICS
 FALSE_ALARMS = 0.004
 """The share of known failures, held out from the ranges, that the threshold lets be refused."""
 MIN_THRESHOLD = 0.5
-_OUTLIERS = 0.005
+_SPREAD = 0.3
+"""How much of a signal's deviation over all causes is added to the width of each range."""
 _FOLDS = 10
 _LEVELS = [STATISTICS.index(name) for name in ("last", "mean", "min", "max")]
 
@@ -52,18 +53,16 @@ class Familiarity(nn.Module):
             self.threshold.fill_(max(rare, MIN_THRESHOLD))
 
     def strangeness(self, summary: Tensor, causes: Tensor) -> Tensor:
-        """How far the strangest signal lies outside its range, in standard deviations."""
-        values = _values(summary)
-        outside = (self.low[causes] - values).maximum(values - self.high[causes]) / self.unit
+        """How far the strangest signal lies outside its range, in widths of that range."""
+        values, low, high = _values(summary), self.low[causes], self.high[causes]
+        outside = (low - values).maximum(values - high) / (high - low + _SPREAD * self.unit)
         return outside.nan_to_num().amax(1).clamp(0, 1e6)
 
     def _set_ranges(self, values: Tensor, causes: Tensor) -> None:
         for cause in causes.unique():
             own = values[causes == cause]
-            self.low[cause] = own.nanquantile(_OUTLIERS, 0, interpolation="lower").nan_to_num()
-            self.high[cause] = own.nanquantile(
-                1 - _OUTLIERS, 0, interpolation="higher"
-            ).nan_to_num()
+            ends = own.nanquantile(torch.tensor([0.0, 1.0], dtype=own.dtype), 0).nan_to_num()
+            self.low[cause], self.high[cause] = ends
 
 
 def _values(summary: Tensor) -> Tensor:

@@ -58,7 +58,6 @@ def read_lessons(task: Task, examples: Sequence[Example], design: Design) -> lis
             continue
         require_known("action", action, task.actions)
         require_known("cause", cause, [*task.causes, UNKNOWN])
-        cause = cause if cause in task.causes_of(action) else UNKNOWN
         if design.geometry and names_culprit(task, cause):
             named = (i for i, name in enumerate(evidence.names) if name == example.culprit)
             entity = next((i for i in named if evidence.suspects[i]), 0)

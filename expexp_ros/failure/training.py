@@ -38,6 +38,7 @@ def train(
     advance: Advance = no_progress,
 ) -> Explainer:
     """Train a model. Unless `validation` is given, a fifth or less of the groups is held out."""
+    examples, validation = _sayable(task, examples), validation and _sayable(task, validation)
     lessons = read_lessons(task, [*examples, *(validation or ())], design)
     causes = tuple(cause for cause in task.causes if any(it.cause == cause for it in lessons))
     if not causes:
@@ -68,6 +69,12 @@ def train(
     return explainer
 
 
+def _sayable(task: Task, examples: Sequence[Example]) -> list[Example]:
+    """Leave out failures at an action for which the task file gives their cause no sentence."""
+    barred = {(a, c) for a in task.actions for c in task.causes if c not in task.causes_of(a)}
+    return [e for e in examples if (e.sample.failed_action, e.cause) not in barred]
+
+
 def cross_validate(
     task: Task,
     examples: Sequence[Example],
@@ -80,7 +87,7 @@ def cross_validate(
     splits = _split([example.cause for example in examples], number_groups(examples), folds, seed)
     if not splits:
         raise ExpexpError("Cross-validation needs at least two examples of one cause.")
-    explanations = {}
+    explanations: dict[int, Explanation] = {}
     for kept, held in splits:
         model = train(
             task,
@@ -118,7 +125,7 @@ def _fit(
 ) -> Explainer:
     with torch.random.fork_rng():
         torch.manual_seed(seed)
-        explainer, few = Explainer(settings), settings.design.guarded and len(lessons) < PLENTY
+        explainer = Explainer(settings)
         lessons = lessons + narration_lessons(explainer, repeats=1 + len(lessons) // 200)
         everything = lessons + held
         batch = stack([it.evidence for it in everything], settings.names)
@@ -129,7 +136,7 @@ def _fit(
             torch.tensor([pointer_position(it.words) for it in everything]),
             torch.tensor([it.entity for it in everything]),
         )
-        descend(explainer.network, course, len(lessons), advance, cross=few)
+        descend(explainer.network, course, len(lessons), advance)
     return explainer
 
 

@@ -16,6 +16,7 @@ from expexp_ros.sim.scenarios import CAUSE_OF_TRIAL, SCENARIOS, TRIALS
 from expexp_ros.task.dataset import PATTERN, Conditions, Run, read_seed, seed_path, write_seed
 from expexp_ros.task.explanation import UNKNOWN
 from expexp_ros.task.spec import load_task
+from expexp_ros.task.state import TaskState
 from expexp_ros.task.tracker import Tracker
 
 USUAL_HOUSES = 97
@@ -47,7 +48,8 @@ def make_episode(conditions: Conditions, scenario: str, seed: int) -> Episode:
 
 def run_episode(conditions: Conditions, scenario: str, seed: int) -> Run:
     """Run an episode through the tracker, up to its first failure. Its cause is not yet known."""
-    tracker, progress = Tracker(_task()), []
+    tracker = Tracker(_task())
+    progress: list[TaskState] = []
     with make_episode(conditions, scenario, seed) as episode:
         for tick in episode.run():
             for sample in tracker.update(tick.state):

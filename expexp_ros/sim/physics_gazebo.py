@@ -45,9 +45,7 @@ class Engine:
         self._fixture.on_post_update(self._after_step)
         self._fixture.finalize()
         _take_back_signals()
-        self._window = (
-            subprocess.Popen(["gz", "sim", "-g"], start_new_session=True) if gui else None
-        )
+        self._window = subprocess.Popen(["gz", "sim", "-g"]) if gui else None
 
     def step(self, velocities: Array) -> Snapshot:
         self._command = [[velocity] for velocity in velocities.tolist()]
@@ -58,8 +56,8 @@ class Engine:
         return self._snapshot
 
     def close(self) -> None:
-        if self._window and self._window.poll() is None:
-            os.killpg(self._window.pid, signal.SIGKILL)
+        if self._window:
+            self._window.kill()
             self._window.wait()
         self._fixture = None
         _take_back_signals()

@@ -73,7 +73,7 @@ class Scene:
 
 def first_fit(candidates: Callable[[], Item], fits: Callable[[Item], bool]) -> Item:
     """Draw placements until one fits."""
-    for _ in range(2000):
+    for _ in range(50_000):
         if fits(item := candidates()):
             return item
     raise ExpexpError(f"There is no room for the {item.name}.")

@@ -63,8 +63,8 @@ class Cause(Schema):
 class Window(Schema):
     """How much history the model reads, and into how many equal steps it is cut."""
 
-    seconds: float = Field(5.0, gt=0, le=3600)
-    steps: int = Field(5, ge=1, le=64)
+    seconds: float = Field(default=5.0, gt=0, le=3600)
+    steps: int = Field(default=5, ge=1, le=64)
 
 
 class Words(Schema):
@@ -84,7 +84,7 @@ class Task(Schema):
 
     version: Literal[1]
     name: str = ""
-    sample_period: float = Field(1.0, gt=0)
+    sample_period: float = Field(default=1.0, gt=0)
     window: Window = Window()
     signals: tuple[Name, ...] = Field(min_length=1, max_length=256)
     actions: dict[Name, Action] = Field(min_length=1, max_length=32)

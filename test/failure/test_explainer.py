@@ -133,13 +133,13 @@ def test_a_failure_that_was_not_witnessed_is_not_guessed_at(explainer, examples)
 def test_styles(explainer, examples):
     sample = of_cause(examples, "too_far").sample
     name = sample.state.desired_object
+    context = f"I could not grasp the {name} because it is too far away."
     assert [
         explainer.explain([sample], style)[0].text for style in ("action", "context", "history")
     ] == [
         f"I could not grasp the {name}.",
-        f"I could not grasp the {name} because it is too far away.",
-        f"I worked out how to hold the {name}, but I could not grasp the {name} because it is too "
-        "far away.",
+        context,
+        f"I worked out how to hold the {name}, but {context}",
     ]
     with pytest.raises(ExpexpError, match="Valid: action, context, history"):
         explainer.explain([sample], "poem")

@@ -73,7 +73,7 @@ def test_a_saved_model_answers_the_same_and_a_seed_gives_the_same_model(model, t
 
 def test_a_label_that_the_task_lacks_is_refused():
     example = Example(doors(["flat"], 1, 0)[0].sample, "rusty")
-    with pytest.raises(ExpexpError, match="'rusty'. Valid: locked, slipped, flat"):
+    with pytest.raises(ExpexpError, match=r"'rusty'\. Valid: locked, slipped, flat"):
         train(DOOR, [example])
 
 
