@@ -43,7 +43,12 @@ def time_updates() -> None:
         made = [Heads(features, heads, actions, width) for _ in range(networks)]
         pairs = [(one, torch.optim.AdamW(one.parameters(), fused=True)) for one in made]
         targets = torch.rand(size, heads), torch.ones(heads)
-        return lambda: [update(*pair, *batch, *targets) for _ in range(10) for pair in pairs]
+
+        def ten_updates() -> None:
+            for pair in pairs * 10:
+                update(*pair, *batch, *targets)
+
+        return ten_updates
 
     work = updater(1, 2 * sources), updater(1, sources), updater(sources, 1)
     both, one, separate = 100 * np.median([list(map(seconds, work)) for _ in range(REPEATS)], 0)

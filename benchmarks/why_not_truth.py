@@ -18,8 +18,6 @@ from expexp_ros.agents.scoring.evaluate import evaluate
 from expexp_ros.agents.scoring.tally import Scores
 from expexp_ros.why_not.fitting import ignore
 
-SEEDS = (0, 1, 2)
-
 
 def score(folder: Path, name: str, seed: int, slip: float) -> Scores:
     model = folder / f"{name}-{seed}-{slip}"
@@ -45,11 +43,15 @@ def cell(measure: str, runs: Iterable[Scores]) -> str:
     return f"{middle} ({low} to {high}), n={sum(one['count'] for one in found)}"
 
 
-def main(folder: Path, agent: Annotated[list[str] | None, typer.Option()] = None) -> None:
+def main(
+    folder: Path,
+    agent: Annotated[list[str] | None, typer.Option()] = None,
+    seeds: Annotated[int, typer.Option(min=1)] = 3,
+) -> None:
     torch.set_num_threads(1)
     for name in agent or SHIPPED:
         slips = (0.0,) if name == "crafter" else (0.0, 0.1)
-        columns = [[score(folder, name, seed, slip) for seed in SEEDS] for slip in slips]
+        columns = [[score(folder, name, seed, slip) for seed in range(seeds)] for slip in slips]
         print(f"\n| {name} |", *(f"slip {slip:.0%} |" for slip in slips))
         print("|---" * (len(slips) + 1) + "|")
         for measure in columns[0][0]:

@@ -157,8 +157,8 @@ def _next_steps(findings: Findings) -> str:
         both = "either way" if mine == yours else f"my way, and to {yours} your way"
         return f"{opening} {mine} {both}."
     if mine or yours:
-        only = "my way, but not your way" if mine else "your way, but not my way"
-        return f"{opening} {mine or yours} {only}."
+        only = "my way; your way" if mine else "your way; my way"
+        return f"{opening} {mine or yours} {only}, not in that time."
     profile = findings.agent.predictors.profile
     scaled = [path[:length] / profile.peaks for path in findings.influences]
     mine, yours = (
