@@ -73,6 +73,9 @@ def describe_accuracy(examples: Sequence[Example], answers: Sequence[Explanation
     right = Counter(e.cause for e, a in pairs if (a.cause, a.second_cause) == (e.cause, ""))
     unsure = Counter(e.cause for e, a in pairs if a.second_cause or a.cause == UNKNOWN != e.cause)
     yield f"Cross-validated accuracy: {right.total() / len(pairs):.1%} of {len(pairs)} episodes."
+    if hedged := sum(e.cause == a.cause and bool(a.second_cause) for e, a in pairs):
+        share = (right.total() + hedged) / len(pairs)
+        yield f"Counting answers that give two causes, the right one first: {share:.1%}."
     width = max(map(len, [*totals, "cause"]))
     yield f"  {'cause':{width}}  examples  right  unsure  wrong"
     for cause, total in totals.most_common():

@@ -5,10 +5,12 @@ import pytest
 import yaml
 
 from expexp_ros.errors import ExpexpError
-from expexp_ros.logs.learn import find_examples
+from expexp_ros.failure.lessons import Example
+from expexp_ros.logs.learn import describe_accuracy, find_examples
 from expexp_ros.logs.recording import Recorder
 from expexp_ros.logs.sources import read_logs
 from expexp_ros.monitor.events import Goal, Reading, Settings
+from expexp_ros.task.explanation import Explanation
 from expexp_ros.task.spec import Task
 
 CAUSES = ["ok", "hard_stop", "manual {override}"]
@@ -120,3 +122,14 @@ def test_a_table_without_a_model_is_not_called_a_success(command, logs):
     status, output, errors = command("explain", logs[0])
     assert (status, output) == (2, "")
     assert errors.count("only a model can explain it") == 1
+
+
+def test_two_cause_answers_are_scored_apart():
+    answers = [("jam", ""), ("jam", "slip"), ("unknown", ""), ("slip", "")]
+    lines = describe_accuracy(
+        [Example(None, "jam")] * 4, [Explanation(0, "", "", "", "", "", *a) for a in answers]
+    )
+    strict, lenient, _, row = lines
+    assert "25.0% of 4" in strict
+    assert "50.0%" in lenient
+    assert row.split() == ["jam", "4", "1", "2", "1"]
