@@ -31,7 +31,7 @@ signals:
 actions:
   move:
     active: I am driving to {place}
-    succeeded: I reached {place}
+    succeeded: I finished driving
     failed: I could not drive to {place}
   segment:
     active: I am looking over {place}

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,12 +15,15 @@ from expexp_ros.task.explanation import Recovery
 TECHNICIAN = "call_technician"
 
 
-@dataclass(frozen=True)
-class Retries:
-    """Whether the task succeeded on a second try, after each of some models' advice, after none,
-    and after the first model's verb on another thing (None if its target is not a thing)."""
+class Retries(NamedTuple):
+    """Whether the task succeeded on a second try.
 
-    advised: tuple[bool, ...]
+    `advised` is after each of some models' advice, whose `verbs` are given. `wrong_target` is after
+    the first model's verb on another thing, and None if its target is not a thing.
+    """
+
+    verbs: Sequence[str]
+    advised: Sequence[bool]
     unadvised: bool
     wrong_target: bool | None
 
@@ -36,7 +39,8 @@ def retry(conditions: Conditions, scenario: str, seed: int, advice: Sequence[Rec
     if target in (item.name for item in scene.items):
         others = [item.name for item in scene.on(scene.table) if item.name not in (target, wanted)]
         wrong = _succeeds(episode, verb, others[np.random.default_rng(seed).integers(len(others))])
-    return Retries(tuple(outcomes[step] for step in steps), outcomes["", ""], wrong)
+    verbs = [recovery.verb for recovery in advice]
+    return Retries(verbs, [outcomes[step] for step in steps], outcomes["", ""], wrong)
 
 
 def _succeeds(failed: Episode, verb: str, target: str) -> bool:
@@ -50,9 +54,9 @@ def _succeeds(failed: Episode, verb: str, target: str) -> bool:
         return episode.succeeded
 
 
-def summarise(advice: list[list[Recovery]], retries: list[Retries]) -> dict[str, dict]:
+def summarise(retries: list[Retries]) -> dict[str, dict]:
     """Success rates, apart for advice that a bystander can follow and for calling a technician."""
-    technician = np.array([[recovery.verb == TECHNICIAN for recovery in row] for row in advice])
+    technician = np.array([one.verbs for one in retries]) == TECHNICIAN
     advised = np.array([one.advised for one in retries])
     unadvised = np.array([one.unadvised for one in retries])
     wrong = [one.wrong_target for one in retries if one.wrong_target is not None]

@@ -63,14 +63,8 @@ def run_study(work: Path, stage: Stage, jobs: int = -1) -> dict[str, Any]:
         "withheld": per_seed("Withholding each cause", _score_withheld, _task().causes),
         "curve": per_seed("Training on few failures", _score_few, CURVE),
     }
-    samples = [example.sample for example in tests[UNSEEN.name]]
-    told = zip(*(_model(work, "default", seed).explain(samples) for seed in SEEDS), strict=True)
-    given = [[explanation.recovery for explanation in row] for row in told]
-    failed = [r for r in _runs(work, UNSEEN) if r.failed_action]
-    trials = [
-        (UNSEEN.conditions, r.scenario, r.seed, g) for r, g in zip(failed, given, strict=True)
-    ]
-    results["advice"] = advice.summarise(given, run("Following the advice", advice.retry, trials))
+    tried = run("Following the advice", _kept, [(work, _retries, seed) for seed in UNSEEN.seeds])
+    results["advice"] = advice.summarise([advice.Retries(*one) for seed in tried for one in seed])
     folds = [(work, _paper_fold, fold) for fold in range(reproduction.FOLDS)]
     pairs = [tuple(pair) for fold in run("Repeating the paper", _kept, folds) for pair in fold]
     return results | {"reproduction": reproduction.summarise(pairs)}
@@ -96,6 +90,7 @@ def _examples(work: Path, dataset: Dataset, *, truth: bool = False) -> list[Exam
     return failure_examples(_task(), _runs(work, dataset), truth=truth)
 
 
+@cache
 def _model(work: Path, name: str, seed: int) -> Explainer:
     folder, design = work / "models" / f"{name}-{seed}", DESIGNS[name]
     if not (folder / MANIFEST).exists():
@@ -124,6 +119,17 @@ def _score_few(work: Path, count: int, seed: int) -> dict[str, Any]:
     shuffled = [pool[i] for i in np.random.default_rng(seed).permutation(len(pool))]
     few = [e for c in _task().causes for e in [e for e in shuffled if e.cause == c][:count]]
     return asdict(score(train(_task(), few, seed=seed), _examples(work, UNSEEN)))
+
+
+def _retries(work: Path, seed: int) -> list[advice.Retries]:
+    """Follow each default model's advice on each failure of one seed."""
+    failed = [run for run in _runs(work, UNSEEN) if run.seed == seed and run.failed_action]
+    samples = [example.sample for example in failure_examples(_task(), failed)]
+    told = zip(*(_model(work, "default", one).explain(samples) for one in SEEDS), strict=True)
+    return [
+        advice.retry(UNSEEN.conditions, run.scenario, seed, [one.recovery for one in explanations])
+        for run, explanations in zip(failed, told, strict=True)
+    ]
 
 
 def _paper_fold(work: Path, fold: int) -> list[tuple[str, str]]:

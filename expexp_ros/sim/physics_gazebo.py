@@ -6,6 +6,7 @@ import subprocess
 import threading
 from importlib import import_module
 from pathlib import Path
+from shutil import which
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -24,6 +25,8 @@ class Engine:
     """Implements `Physics`."""
 
     def __init__(self, scene: Scene, gui: bool) -> None:
+        if gui and not which("gz"):
+            raise ExpexpError("Gazebo's window needs the command gz, which is not on the PATH.")
         # Unless the user says otherwise, this world stays on this host and apart from others.
         os.environ.setdefault("GZ_IP", "127.0.0.1")
         os.environ.setdefault("GZ_PARTITION", f"expexp_ros_{os.getpid()}")

@@ -15,13 +15,17 @@ def test_no_score_uses_a_seed_of_training_or_of_another_score():
 def test_a_retry_succeeds_only_after_the_right_advice():
     given = [Recovery("", "bring_closer", "milk"), Recovery(), Recovery("", "move_aside", "")]
     retries = advice.retry(Conditions(()), "too_far", 2_000_000, given)
-    assert retries == advice.Retries((True, False, False), False, False)
+    assert retries[1:] == ([True, False, False], False, False)
 
 
 def test_a_failure_with_no_advice_counts_against_the_bystanders_share():
-    given = [[Recovery("", "move_aside", "a")], [Recovery()], [Recovery("", "call_technician")]]
-    outcomes = [(True, False, False), (False, False, None), (True, True, None)]
-    summary = advice.summarise(given, [advice.Retries((a,), b, c) for a, b, c in outcomes])
+    summary = advice.summarise(
+        [
+            advice.Retries(["move_aside"], [True], False, False),
+            advice.Retries([""], [False], False, None),
+            advice.Retries(["call_technician"], [True], True, None),
+        ]
+    )
     assert summary["bystander"]["advised"] == [0.5]
     assert summary["technician"] == {"failures": 1, "advised": [1], "unadvised": 1}
 
