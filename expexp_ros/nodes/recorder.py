@@ -9,7 +9,8 @@ import expexp_ros.msg as msg
 from expexp_ros.errors import ExpexpError
 from expexp_ros.logs.recording import Recorder
 from expexp_ros.logs.translate import Translator
-from expexp_ros.monitor.events import Begin, Event, Report, State, remember
+from expexp_ros.monitor.aborts import GRACE_SECONDS
+from expexp_ros.monitor.events import Begin, Event, Goal, Report, State, remember
 from expexp_ros.monitor.investigator import Investigator
 from expexp_ros.monitor.sentences import load_sentences
 from expexp_ros.nodes import qos
@@ -25,14 +26,16 @@ class RecorderNode(ObserverNode):
         super().__init__("expexp_recorder")
         marks = task.mapping.episode if task else None
         self._marked = bool(marks and (marks.ends or marks.fails))
-        self._rest = 0.0 if self._marked or self.settings.actions else self.settings.settling_time
+        self._rest = 0.0 if self.settings.actions else self.settings.settling_time
+        if self._marked:
+            self._rest = GRACE_SECONDS  # For the abort that goes with the episode's end.
         self._investigator = Investigator(self.settings, load_sentences(), task)
         self._investigator.tracker = Tracker(task or load_task())
         self._recorder = Recorder(folder, self.settings)
         self._busy_at = inf
         """When something last happened in this file; infinite if nothing has."""
         self._episodes: dict[tuple[str, str], None] = {}
-        self._holds_episode = False
+        self._holds_episode = self._holds_goal = False
         self.saved = 0
         self.error: ExpexpError | None = None
         self._investigator.feed(Begin(self.now(), self._recorder.path.stem))
@@ -55,6 +58,7 @@ class RecorderNode(ObserverNode):
             self._recorder.write(event)
         except ExpexpError as error:
             self.error = error  # Raised from here, it would only be logged.
+        self._holds_goal |= isinstance(event, Goal)
         if self._investigator.feed(event) or self._busy:
             self._busy_at = event.time
 
@@ -69,7 +73,7 @@ class RecorderNode(ObserverNode):
     @property
     def _busy(self) -> bool:
         sampler = self._investigator.sampler
-        return not self._investigator.idle or bool(self._marked and sampler and sampler.episode)
+        return bool(sampler.episode) if self._marked and sampler else not self._investigator.idle
 
     def on_time(self, now: float) -> None:
         self._investigator.settle(now)
@@ -79,7 +83,7 @@ class RecorderNode(ObserverNode):
     def _next_file(self, now: float) -> None:
         self._save()
         self._recorder.begin()
-        self._busy_at, self._holds_episode = inf, False
+        self._busy_at, self._holds_episode, self._holds_goal = inf, False, False
         self._investigator.feed(Begin(now, self._recorder.path.stem))
         self._recorder.write(replace(self.wiring, time=now))
 
@@ -92,7 +96,7 @@ class RecorderNode(ObserverNode):
         """The idle time after the last episode is not an episode."""
         if self.error:
             raise self.error
-        if self.saved and self._busy_at == inf and not self._holds_episode:
+        if self.saved and self._busy_at == inf and not (self._holds_episode or self._holds_goal):
             self._recorder.end()
             self._recorder.path.unlink()
         else:

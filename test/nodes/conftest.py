@@ -155,10 +155,15 @@ class Client:
         return self.until(find, f"the diagnostics of {node}")
 
     def close(self):
+        from rclpy.action import ActionClient, ActionServer
+
         for process in self._processes:
             process.kill()
             print(process.popen.args, process.output, sep="\n")
         self.executor.shutdown()
+        for waitable in list(self.node.waitables):
+            if isinstance(waitable, ActionServer | ActionClient):
+                waitable.destroy()  # They would outlive their node.
         self.node.destroy_node()
 
 

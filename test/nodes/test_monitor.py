@@ -21,6 +21,7 @@ from rclpy.duration import Duration
 from rclpy.qos import qos_profile_sensor_data
 from rclpy.task import Future
 from sensor_msgs.msg import LaserScan
+from std_msgs.msg import String
 
 from expexp_ros.msg import ActiveFailures, FailureExplanation
 from expexp_ros.srv import ReportFailure
@@ -250,6 +251,20 @@ def test_one_failed_task_gives_one_explanation_live_and_from_its_recording(
         [getattr(live, key) for key in keys] for live in (said, reported)
     ]
     assert "_004.jsonl is cut off" in errors
+
+
+def test_an_endless_goal_does_not_keep_a_marked_episode_open(client, typed, tmp_path):
+    Action(client, "FollowPath", "patrol").start()
+    task = HERE.parents[1] / "examples" / "hoist_task.yaml"
+    recorder = client.command("record", "--out", tmp_path / "runs", "--task", task, "--episodes", 1)
+    wait_for_watchers(client, ["patrol"], 1)
+    states = client.publisher(String, "/hoist/state")
+    client.spin_for(1.0)
+    for state in "lifting", "error":
+        states.publish(String(data=state))
+    assert recorder.wait() == 0
+    (file,) = (tmp_path / "runs").iterdir()
+    assert all(word in file.read_text() for word in ("patrol", "lifting", "error"))
 
 
 def test_without_the_actions_type_it_names_what_is_missing_and_needs_no_torch(client, typed):

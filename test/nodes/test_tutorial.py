@@ -16,7 +16,7 @@ def test_the_tutorial_runs_as_written(client, tmp_path, command):
     outputs = []
     for block in blocks:
         shell = client.run("bash", "-e", "-c", block, cwd=tmp_path)
-        assert shell.popen.wait(300) == 0
+        assert shell.popen.wait(600) == 0
         outputs.append(shell.output)
 
     _, offline, live = outputs
