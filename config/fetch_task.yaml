@@ -62,6 +62,7 @@ causes:
   too_far:
     because: it is too far away
     actions: [grasp]
+    only_if: {object_distance: {above: 0.9}}   # nearer than this, the arm always reaches
     recovery: {text: "Please move {object} closer to me.", verb: bring_closer, target: "{object}"}
     evidence: ["{object} is {object_distance} m away; I reach {reach} m."]
   cluttered:

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from expexp_ros.errors import require_known
 from expexp_ros.failure.design import DESIGNS, Design
-from expexp_ros.failure.evidence import Evidence, progress_evidence, read_evidence
+from expexp_ros.failure.evidence import STATISTICS, Evidence, progress_evidence, read_evidence
 from expexp_ros.failure.familiarity import Familiarity
 from expexp_ros.failure.network import Batch, Network, stack
 from expexp_ros.failure.sentences import (
@@ -139,7 +139,8 @@ class Explainer:
         readings = []
         for row, one in enumerate(evidence):
             probabilities = dict(zip(choices.causes, chances[row].tolist(), strict=True))
-            cause, second = self._choose_causes(probabilities, familiar[row])
+            possible = {c: p for c, p in probabilities.items() if self._is_possible(c, one)}
+            cause, second = self._choose_causes(possible, familiar[row])
             culprits = {}
             for given in self._pointing.intersection((cause, second)):
                 assert pointers is not None
@@ -148,6 +149,11 @@ class Explainer:
             words = choices.sentences[choices.causes.index(cause)]
             readings.append(Reading(words, cause, second, probabilities, culprits))
         return readings
+
+    def _is_possible(self, cause: str, evidence: Evidence) -> bool:
+        bounds = {} if cause == UNKNOWN else self.task.causes[cause].only_if
+        last = evidence.summary[STATISTICS.index("last")]
+        return all(within.hold(last[self.signals.index(name)]) for name, within in bounds.items())
 
     def _find_familiar(self, causes: Sequence[str], summary: Tensor) -> list[set[str]]:
         """For each sample, the causes whose training examples its evidence is like."""

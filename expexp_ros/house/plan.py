@@ -27,7 +27,7 @@ SAFE = FLOOR + RUG + "tk"
 
 @dataclass(frozen=True)
 class Place:
-    """A piece of furniture, the cell from which the robot works at it, and the way it then faces."""
+    """A piece of furniture, the cell from which the robot works, and the way it then faces."""
 
     name: str
     stand: Cell

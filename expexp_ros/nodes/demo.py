@@ -49,7 +49,10 @@ class TranscriptNode(BaseNode):
         elif status.outcome == status.RUNNING:
             self._say("  Trying again.")
         if status.outcome == status.SUCCEEDED:
-            self._say("  Done.", "green")
+            mild = status.scenario != "none" and self._explained != status.episode_id
+            self._say(
+                "  Done." + " On this seed, the fault was too mild to matter." * mild, "green"
+            )
         elif status.outcome == status.ENDED:
             self._say("  The episode is over.")
         self._status = status

@@ -24,6 +24,12 @@ from expexp_ros.srv import StartTask
 from expexp_ros.task.state import Status
 from expexp_ros.task.tracker import failure_id
 
+MAX_SKIPS = 10
+
+
+def _object_of(seed: int) -> str:
+    return OBJECTS[seed % len(OBJECTS)]
+
 
 class SimulatorNode(PlayerNode):
     """Simulated time runs on across episodes. After one ends, its last state is repeated."""
@@ -38,6 +44,9 @@ class SimulatorNode(PlayerNode):
         )
         asked = self.parameter("simulator", "auto", "The physics engine", choices=SIMULATORS)
         self._gui = self.parameter("gui", False, "Open the simulator's window")
+        self._skip_harmless = self.parameter(
+            "skip_harmless", False, "Pass over seeds on which the scenario is too mild to matter"
+        )
         self._house = load_house(self.parameter("world", "home", "A house's name, or its file"))
         self.status.simulator = choose_simulator(asked)
         self.get_logger().info(f"simulator:={asked} uses {self.status.simulator}.")
@@ -58,18 +67,29 @@ class SimulatorNode(PlayerNode):
         )
         self.create_service(StartTask, "start_task", self._on_start)
         self.create_service(Trigger, "apply_recovery", self._on_apply)
-        self._start(next(self._tour), self._object, self.seed)
+        self._start_next(self.seed)
 
     def now(self) -> float:
         """This node makes the simulated time."""
         return self._ticks_so_far * TICK
 
     def next_episode(self) -> None:
-        self._start(next(self._tour), self._object, (self.status.seed + 1) % SEEDS)
+        self._start_next(self.status.seed + 1)
+
+    def _start_next(self, first_seed: int) -> None:
+        scenario, seeds = next(self._tour), [(first_seed + i) % SEEDS for i in range(MAX_SKIPS)]
+        if self._skip_harmless and scenario != "none":
+            seeds = [next((seed for seed in seeds if self._fails(scenario, seed)), seeds[0])]
+        self._start(scenario, self._object, seeds[0])
+
+    def _fails(self, scenario: str, seed: int) -> bool:
+        """Try an episode out of sight, on the quick engine."""
+        with Episode(self._house, scenario, self._object or _object_of(seed), seed) as episode:
+            return any(episode.failed_action for _ in episode.run())
 
     def _start(self, scenario: str, object_name: str, seed: int) -> None:
         """A request that is refused leaves the running episode as it is."""
-        object_name, episode_id = object_name or OBJECTS[seed % len(OBJECTS)], uuid4().hex[:12]
+        object_name, episode_id = object_name or _object_of(seed), uuid4().hex[:12]
         episode = Episode(
             self._house,
             scenario,

@@ -17,7 +17,7 @@ RESPAWN_DELAY = 1.0
 ARGUMENTS = {
     "scenario": "The fault to bring about, or none. Default: a tour of them all",
     "object": "The object to fetch. Default: drawn from the seed",
-    "seed": "The first episode's seed. Default: 0",
+    "seed": "The first episode's seed. Default: the first from 0 on which the task fails",
     "simulator": "auto, gazebo or mujoco. Default: auto, which is Gazebo where it is installed",
     "gui": "true opens the simulator's window. Default: false",
     "real_time_factor": "Simulated seconds for each real one. Default: 3",
@@ -64,8 +64,11 @@ def plan(arguments: Mapping[str, str]) -> list[Program]:
 
     pace = ("seed", "real_time_factor")
     if agent == HOUSE:
+        starting: dict[str, str | bool] = {"wait_for_node": "failure_explainer"}
+        if "seed" not in given:
+            starting["skip_harmless"] = True
         return [
-            program("simulator", _FOR_SIMULATOR + pace, False, wait_for_node="failure_explainer"),
+            program("simulator", _FOR_SIMULATOR + pace, False, **starting),
             program("failure_explainer", _FOR_EXPLAINER, True, use_sim_time=True),
             program("why_not", (), True, use_sim_time=True),
         ]

@@ -13,7 +13,8 @@ from expexp_ros.sim.sdf_grip import item_solids, link_solids
 from expexp_ros.sim.shapes import Pose, Shape, as_vector, box_inertia
 from expexp_ros.task.state import Vector
 
-TIMESTEP = 0.005
+TIMESTEP = 0.004
+"""A carried load slips a little in each turn, by an amount that grows with the square of this."""
 ROBOT = "fetch"
 _PLUGIN = '<plugin filename="gz-sim-{}-system" name="gz::sim::systems::{}"/>'
 _PHYSICS = _PLUGIN.format("physics", "Physics")

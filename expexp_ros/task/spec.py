@@ -45,6 +45,18 @@ class Advice(Schema):
     target: Phrase | None = None
 
 
+class Bounds(Schema):
+    """Where a signal must lie. An unknown signal lies nowhere."""
+
+    above: float | None = None
+    below: float | None = None
+
+    def hold(self, value: float) -> bool:
+        return (self.above is None or value > self.above) and (
+            self.below is None or value < self.below
+        )
+
+
 class Cause(Schema):
     """A reason for failure.
 
@@ -55,6 +67,8 @@ class Cause(Schema):
 
     because: Phrase
     actions: tuple[Name, ...] = ()
+    only_if: dict[Name, Bounds] = Field(default_factory=dict)
+    """Whatever the model prefers, the cause is not given unless these hold at the failure."""
     recovery: Advice | None = None
     evidence: tuple[Text, ...] = ()
     no_failure: bool = False
@@ -107,6 +121,8 @@ class Task(Schema):
             slots = set(SLOT.findall(" ".join(cause.evidence)))
             if unknown := slots - {*self.signals, *NAME_SLOTS}:
                 raise KeyProblemError(f"{{{min(unknown)}}} is not a signal", *keys, "evidence")
+            if unknown := set(cause.only_if) - set(self.signals):
+                raise KeyProblemError(f"{min(unknown)!r} is not a signal", *keys, "only_if")
         return self
 
     def causes_of(self, action: str) -> list[str]:

@@ -125,6 +125,16 @@ def test_evidence_unlike_any_in_training_gives_the_action_alone(explainer, examp
     assert told.text == explainer.explain([sample], "action")[0].text
 
 
+def test_an_object_within_reach_is_never_called_too_far(explainer, examples):
+    def alone(state):
+        return replace(
+            state, entities=[e for e in state.entities if e.name == state.desired_object]
+        )
+
+    samples = [changed(e.sample, alone) for e in examples if e.cause == "cluttered"]
+    assert {told.cause for told in explainer.explain(samples)} == {"unknown"}
+
+
 def test_a_failure_that_was_not_witnessed_is_not_guessed_at(explainer, examples):
     (told,) = explainer.explain([replace(of_cause(examples, "too_far").sample, witnessed=False)])
     assert told.cause == "unknown"

@@ -63,6 +63,16 @@ def test_a_cause_that_it_never_saw_is_unknown(model):
     assert {(one.cause, one.text) for one in told} == {("unknown", "The door did not open.")}
 
 
+def test_a_cause_is_not_given_against_its_bounds():
+    task = DOOR.model_dump(exclude_unset=True)
+    task["causes"]["locked"]["only_if"] = {"force": {"above": 50}}
+    model = train(Task.model_validate(task), doors(["locked", "slipped"], 12, 0))
+    samples = [example.sample for example in doors(["locked"], 20, 5)]
+    pairs = zip(samples, model.explain(samples), strict=True)
+    answers = {(sample.features["force"] > 50, told.cause) for sample, told in pairs}
+    assert answers == {(True, "locked"), (False, "unknown")}
+
+
 def test_a_saved_model_answers_the_same_and_a_seed_gives_the_same_model(model, tmp_path):
     samples = [example.sample for example in doors(FORCE, 3, 4)]
     model.save(tmp_path)

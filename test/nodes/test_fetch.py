@@ -188,6 +188,14 @@ def test_once_exits_when_the_explanation_has_been_delivered(client, model):
     assert heard[0].text in demo.output
 
 
+def test_a_harmless_seed_is_passed_over_unless_it_is_asked_for(client):
+    options = "--once", "--scenario", "cluttered", "--object", "cup", "--simulator", "mujoco", *FAST
+    for seed, line in ((), "(cause: cluttered"), (("--seed", 0), "too mild to matter"):
+        demo = client.command("demo", *options, *seed)
+        assert demo.wait() == 0
+        assert line in demo.output
+
+
 def test_everything_stops_when_the_simulator_dies(client):
     demo = System(client, "auto").demo
     children = demo.children()
