@@ -44,9 +44,9 @@ def usable_entities(state: TaskState) -> list[Entity]:
 
 
 def find_desired(state: TaskState) -> Entity | None:
-    """The entity that the task is about."""
-    name = state.desired_object
-    return next((e for e in usable_entities(state) if name and e.name == name), None)
+    """The entity that the task is about: of several namesakes, a detected one, or the first."""
+    named = (e for e in usable_entities(state) if e.name and e.name == state.desired_object)
+    return max(named, key=lambda entity: entity.detected, default=None)
 
 
 def _nearest_gap(state: TaskState, desired: Entity) -> float:

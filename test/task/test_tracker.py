@@ -108,6 +108,13 @@ def test_a_silent_robot_gives_up_its_place_but_a_live_one_does_not():
     assert tracker.update(state(61.0, robot="new"))
 
 
+def test_a_detected_object_counts_before_a_remembered_namesake():
+    seen = Entity("cup", (1, 0, 0), (0.1,) * 3)
+    entities = replace(seen, position=(2, 0, 0), detected=False), seen
+    (sample,) = Tracker(TASK).update(state(0, desired_object="cup", entities=entities))
+    assert sample.features["object_distance"] == 1
+
+
 def test_features_are_derived_from_the_state_and_unknown_where_it_is_silent():
     cup, milk = Entity("cup", (1, 0, 0), (0.1,) * 3), Entity("milk", (1, 0.3, 0), (0.1,) * 3)
     ghost = replace(milk, position=(1, 0.11, 0), detected=False)
