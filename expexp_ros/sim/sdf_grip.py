@@ -21,7 +21,7 @@ def link_solids(link: fetch.Link) -> list[Shape]:
     recess = copysign(thickness / 6, link.origin[1])
     back = replace(pad, size=(length, thickness * 2 / 3, width), pose=Pose((x, y + recess, z)))
     stud = replace(pad, kind="sphere", size=(thickness, thickness, thickness))
-    spots = [(along, y, across) for along in (-0.003, 0.019) for across in (-0.009, 0.009)]
+    spots = [(along, y, across) for along in (-0.01, 0.018) for across in (-0.009, 0.009)]
     return [back, *(replace(stud, pose=Pose(spot)) for spot in spots)]
 
 
