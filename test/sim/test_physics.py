@@ -82,7 +82,10 @@ def test_friction_lifts_an_object_and_it_falls_when_let_go(simulator, item):
     assert released.poses[1, 2] < resting + 0.005
 
 
-def test_ctrl_c_still_reaches_python(simulator):
+def test_ctrl_c_still_reaches_python(simulator, request):
+    # A shell starts a background job with SIGINT ignored.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     with closing(start_physics(simulator, EMPTY)) as engine:
         engine.step(np.zeros(len(EMPTY.joints)))
         with pytest.raises(KeyboardInterrupt):
