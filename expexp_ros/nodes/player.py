@@ -81,7 +81,8 @@ class PlayerNode(BaseNode, ABC):
         """An explainer that misses the start of an episode would lack its history."""
         topics = [publisher.topic_name for publisher in self.publishers]
         found = (info for name in topics for info in self.get_subscriptions_info_by_topic(name))
-        if any(info.node_name == self._awaited for info in found):
+        awaited = self.get_namespace(), self._awaited  # Other namespaces share /clock.
+        if any((info.node_namespace, info.node_name) == awaited for info in found):
             self._awaited = ""
         elif time.monotonic() > self._started_at + 20:
             text = f"Waiting for the node {self._awaited} to subscribe."

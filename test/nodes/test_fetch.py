@@ -215,7 +215,9 @@ def test_everything_stops_when_the_simulator_dies(client):
 def test_a_bad_start_gives_one_line(client, options, message):
     demo = client.command("demo", "--simulator", "mujoco", *options)
     assert demo.wait() == 2
-    assert re.fullmatch(message, demo.output.splitlines()[-1])
+    # The simulator may announce its episode before or after the explainer gives up.
+    (line,) = (line for line in demo.output.splitlines() if line and "Scenario: " not in line)
+    assert re.fullmatch(message, line)
     assert "Traceback" not in demo.output
 
 
