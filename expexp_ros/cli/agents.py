@@ -1,12 +1,12 @@
 """`train agent` and `evaluate agent`."""
 
 import json
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
+
+from expexp_ros.cli.progress import working
 
 Name = Annotated[str, Argument(help="house, minigrid or crafter.")]
 
@@ -28,7 +28,7 @@ def train_agent(
     from expexp_ros.agents.registry import shipped_module
 
     module, folder = shipped_module(name), output or Path(f"{name}-agent")
-    with _working(f"Training {name}") as advance:
+    with working(f"Training {name}") as advance:
         module.train(folder, seed, slip, effort, advance)
     print(f"Saved the {name} agent in {folder}.")
 
@@ -58,7 +58,7 @@ def evaluate_agent(
         from expexp_ros.why_not.plots import save_plots
 
         save_plots(load_agent(name, model), SCORING_SEEDS.start, plots)
-    with _working(f"Scoring {name}") as advance:
+    with working(f"Scoring {name}") as advance:
         scores = evaluate(name, model, size, advance)
     if as_json:
         print(json.dumps(scores, indent=2))
@@ -68,16 +68,3 @@ def evaluate_agent(
         value = format(score["value"], ".3f" if measure.startswith("source") else ".1%")
         table.add_row(measure, value, str(score["count"]))
     Console().print(table)
-
-
-@contextmanager
-def _working(title: str) -> Iterator[Callable[[float], None]]:
-    """Show a progress bar. One torch thread makes the result independent of the number of cores."""
-    import torch
-    from rich.console import Console
-    from rich.progress import Progress
-
-    torch.set_num_threads(1)
-    with Progress(console=Console(stderr=True), transient=True) as progress:
-        bar = progress.add_task(title, total=1)
-        yield lambda share: progress.advance(bar, share)
