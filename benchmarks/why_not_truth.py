@@ -16,7 +16,7 @@ import typer
 from expexp_ros.agents.registry import SHIPPED, shipped_module
 from expexp_ros.agents.scoring.evaluate import evaluate
 from expexp_ros.agents.scoring.tally import Scores
-from expexp_ros.why_not.fitting import ignore
+from expexp_ros.progress import ignore
 
 
 def score(folder: Path, name: str, seed: int, slip: float) -> Scores:

@@ -11,7 +11,7 @@ from torch import nn
 
 from expexp_ros.agents.actor_critic import LAYERS, ActorCritic
 from expexp_ros.agents.seeds import TRAINING_SEEDS
-from expexp_ros.why_not.fitting import Advance
+from expexp_ros.progress import Advance
 
 ENVIRONMENTS = 32
 

@@ -1,11 +1,13 @@
 """The progress bar of the long commands."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+
+from expexp_ros.progress import Advance
 
 
 @contextmanager
-def working(title: str) -> Iterator[Callable[[float], None]]:
+def working(title: str) -> Iterator[Advance]:
     """Show a bar that advances by shares of the whole.
 
     Torch gets one thread, which makes results independent of the number of cores.

@@ -1,6 +1,5 @@
 """The loss and the gradient descent."""
 
-from collections.abc import Callable
 from copy import deepcopy
 from math import ceil, inf
 from typing import NamedTuple
@@ -12,13 +11,7 @@ from torch.nn.functional import cross_entropy
 from expexp_ros.failure.lessons import NO_POINTER
 from expexp_ros.failure.network import Batch, Network
 from expexp_ros.failure.sentences import PAD
-
-Advance = Callable[[float], None]
-"""Told of each piece of work that is done, as a share of the whole."""
-
-
-def no_progress(_: float) -> None:
-    """An `Advance` that shows nothing."""
+from expexp_ros.progress import Advance
 
 
 class Course(NamedTuple):

@@ -9,7 +9,7 @@ from sklearn.model_selection import StratifiedGroupKFold
 from torch.nn.functional import cross_entropy
 
 from expexp_ros.errors import ExpexpError
-from expexp_ros.failure.descent import Advance, Course, descend, no_progress
+from expexp_ros.failure.descent import Course, descend
 from expexp_ros.failure.design import DESIGNS, Design
 from expexp_ros.failure.explainer import Explainer, Settings
 from expexp_ros.failure.lessons import (
@@ -21,6 +21,7 @@ from expexp_ros.failure.lessons import (
 )
 from expexp_ros.failure.network import stack
 from expexp_ros.failure.sentences import pointer_position
+from expexp_ros.progress import Advance, ignore
 from expexp_ros.task.explanation import UNKNOWN, Explanation
 from expexp_ros.task.spec import Task
 
@@ -35,7 +36,7 @@ def train(
     *,
     seed: int = 0,
     validation: Sequence[Example] | None = None,
-    advance: Advance = no_progress,
+    advance: Advance = ignore,
 ) -> Explainer:
     """Train a model. Unless `validation` is given, a fifth or less of the groups is held out."""
     examples, validation = _sayable(task, examples), validation and _sayable(task, validation)
@@ -81,7 +82,7 @@ def cross_validate(
     *,
     folds: int = 5,
     seed: int = 0,
-    advance: Advance = no_progress,
+    advance: Advance = ignore,
 ) -> list[Explanation]:
     """Each example's explanation, from a model that was trained without its group."""
     splits = _split([example.cause for example in examples], number_groups(examples), folds, seed)

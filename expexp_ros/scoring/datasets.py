@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from expexp_ros.failure.training import Advance, no_progress
+from expexp_ros.progress import Advance, ignore
 from expexp_ros.sim.collection import collect
 from expexp_ros.sim.scenarios import SCENARIOS, TRIALS
 from expexp_ros.task.dataset import Conditions, Run, read_seed
@@ -21,7 +21,7 @@ class Dataset:
     conditions: Conditions
     seeds: range
 
-    def collect(self, work: Path, jobs: int = -1, advance: Advance = no_progress) -> list[Path]:
+    def collect(self, work: Path, jobs: int = -1, advance: Advance = ignore) -> list[Path]:
         return collect(work / self.name, self.conditions, self.seeds, jobs, advance)
 
     def runs(self, work: Path) -> list[Run]:

@@ -16,8 +16,9 @@ from expexp_ros.failure.design import DESIGNS
 from expexp_ros.failure.examples import failure_examples, training_examples
 from expexp_ros.failure.explainer import Explainer
 from expexp_ros.failure.metrics import score
-from expexp_ros.failure.training import Advance, Example, train
+from expexp_ros.failure.training import Example, train
 from expexp_ros.model_files import MANIFEST
+from expexp_ros.progress import Advance
 from expexp_ros.scoring import advice, reproduction
 from expexp_ros.scoring.baselines import score_baselines
 from expexp_ros.scoring.datasets import NOISY, PAPER, TAKEN, TRAINING, UNFAMILIAR, UNSEEN, Dataset

@@ -1,6 +1,5 @@
 """Run scenarios over many seeds, and label each failure by undoing its scenario."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -10,6 +9,7 @@ from joblib import Parallel, delayed
 from expexp_ros.errors import ExpexpError, require_known
 from expexp_ros.house.generate import generate_house
 from expexp_ros.house.plan import House, load_house
+from expexp_ros.progress import Advance, ignore
 from expexp_ros.sim.episode import Episode
 from expexp_ros.sim.objects import UNFAMILIAR, USUAL
 from expexp_ros.sim.scenarios import CAUSE_OF_TRIAL, SCENARIOS, TRIALS
@@ -78,7 +78,7 @@ def collect(
     conditions: Conditions,
     seeds: range,
     jobs: int = -1,
-    advance: Callable[[float], None] = lambda _: None,
+    advance: Advance = ignore,
 ) -> list[Path]:
     """Write a file for each seed that `folder` lacks. Returns the files of all `seeds`."""
     for scenario in conditions.scenarios:

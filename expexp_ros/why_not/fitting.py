@@ -1,6 +1,6 @@
 """Train predictors from experience, by fitted value iteration."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -8,18 +8,13 @@ import numpy as np
 import torch
 
 from expexp_ros.errors import ExpexpError
+from expexp_ros.progress import Advance, ignore
 from expexp_ros.why_not.agent import BatchPolicy
 from expexp_ros.why_not.experience import Table
 from expexp_ros.why_not.network import Heads, NetworkPredictors
 from expexp_ros.why_not.predictors import NEARNESS_GAMMA, Profile
 
-Advance = Callable[[float], None]
-"""Told each further share of some work that is done."""
 CHUNK = 4096
-
-
-def ignore(share: float) -> None:
-    """An `Advance` for work that shows no progress."""
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,11 @@ import safetensors.torch
 from torch import nn
 
 from expexp_ros.errors import ExpexpError
+from expexp_ros.progress import Advance, ignore
 from expexp_ros.why_not.agent import Agent, BatchPolicy
 from expexp_ros.why_not.episode import Episode
 from expexp_ros.why_not.experience import Experience
-from expexp_ros.why_not.fitting import Advance, Budget, fit_predictors, ignore
+from expexp_ros.why_not.fitting import Budget, fit_predictors
 from expexp_ros.why_not.network import NetworkPredictors
 from expexp_ros.why_not.problem import Problem, Transition
 

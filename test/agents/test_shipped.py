@@ -17,10 +17,10 @@ from expexp_ros.agents.seeds import SCORING_SEEDS
 from expexp_ros.cli.agents import evaluate_agent, train_agent
 from expexp_ros.errors import ExpexpError
 from expexp_ros.model_files import load_model, save_model
+from expexp_ros.progress import ignore
 from expexp_ros.resources import MODELS
 from expexp_ros.why_not.answer import MODES, ROLLOUTS, SAME_CHOICE
 from expexp_ros.why_not.episode import Episode
-from expexp_ros.why_not.fitting import ignore
 from expexp_ros.why_not.rollouts import roll_out
 from expexp_ros.why_not.service import WhyNotService
 

@@ -5,8 +5,8 @@ from pathlib import Path
 from expexp_ros.agents import actor_critic
 from expexp_ros.agents.crafter.env import digger_problem
 from expexp_ros.agents.storage import Training
+from expexp_ros.progress import Advance
 from expexp_ros.why_not.agent import Agent
-from expexp_ros.why_not.fitting import Advance
 
 NAME = "crafter"
 

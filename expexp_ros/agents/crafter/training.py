@@ -12,8 +12,9 @@ from expexp_ros.agents.crafter.env import DiggerEnv
 from expexp_ros.agents.crafter.planner import plan
 from expexp_ros.agents.ppo import ENVIRONMENTS, Progress, make_ppo, networks_of, part
 from expexp_ros.agents.seeds import training_seed
+from expexp_ros.progress import Advance
 from expexp_ros.why_not.experience import Experience
-from expexp_ros.why_not.fitting import Advance, Budget, fit_predictors
+from expexp_ros.why_not.fitting import Budget, fit_predictors
 from expexp_ros.why_not.learn import play
 from expexp_ros.why_not.network import NetworkPredictors
 from expexp_ros.why_not.problem import Problem

@@ -6,7 +6,7 @@ import torch
 from expexp_ros.agents.house.env import ACTIONS, CELLS, REWARDS, HouseEnv
 from expexp_ros.agents.house.network import GAMMA, RouteModel, RouteNetworks, greedy
 from expexp_ros.agents.seeds import training_seed
-from expexp_ros.why_not.fitting import Advance
+from expexp_ros.progress import Advance
 from expexp_ros.why_not.predictors import NEARNESS_GAMMA, Profile
 
 UPDATES = 1000

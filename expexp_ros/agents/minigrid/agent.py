@@ -10,8 +10,9 @@ from expexp_ros.agents import actor_critic
 from expexp_ros.agents.minigrid.env import RoomEnv, room_problem
 from expexp_ros.agents.reference import with_gap_error
 from expexp_ros.agents.storage import Training
+from expexp_ros.progress import Advance
 from expexp_ros.why_not.agent import Agent
-from expexp_ros.why_not.fitting import Advance, Budget, fit_predictors
+from expexp_ros.why_not.fitting import Budget, fit_predictors
 from expexp_ros.why_not.learn import play
 
 NAME = "minigrid"

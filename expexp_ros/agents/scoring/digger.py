@@ -11,10 +11,10 @@ from expexp_ros.agents.scoring.tally import (
     score_success,
     signs_of,
 )
+from expexp_ros.progress import Advance
 from expexp_ros.why_not.agent import Agent
 from expexp_ros.why_not.episode import Episode
 from expexp_ros.why_not.explain import investigate
-from expexp_ros.why_not.fitting import Advance
 from expexp_ros.why_not.rollouts import roll_out
 
 EPISODES = 1000

@@ -8,7 +8,8 @@ from expexp_ros.agents.scoring.grids import score_grid
 from expexp_ros.agents.scoring.tally import Scores, recent_experience
 from expexp_ros.agents.seeds import SCORING_SEEDS
 from expexp_ros.errors import require_known
-from expexp_ros.why_not.fitting import Advance, Budget, ignore
+from expexp_ros.progress import Advance, ignore
+from expexp_ros.why_not.fitting import Budget
 from expexp_ros.why_not.paper import fit_algorithm_1, fit_critics
 
 PAPER_UPDATES = 1200

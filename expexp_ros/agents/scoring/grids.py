@@ -17,13 +17,13 @@ from expexp_ros.agents.scoring.tally import (
     score_preference,
     score_success,
 )
+from expexp_ros.progress import Advance
 from expexp_ros.why_not.agent import Agent
 from expexp_ros.why_not.causes import intervene
 from expexp_ros.why_not.conditions import dominance
 from expexp_ros.why_not.episode import Episode
 from expexp_ros.why_not.explain import investigate
 from expexp_ros.why_not.findings import Findings
-from expexp_ros.why_not.fitting import Advance
 from expexp_ros.why_not.rollouts import typical
 from expexp_ros.why_not.wording import near_misses
 
