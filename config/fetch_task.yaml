@@ -30,30 +30,37 @@ signals:
 
 actions:
   move:
+    label: Drive
     active: I am driving to {place}
     succeeded: I finished driving
     failed: I could not drive to {place}
   segment:
+    label: Look around
     active: I am looking over {place}
     succeeded: I looked over {place}
     failed: I could not make out {place}
   detect:
+    label: Find {object}
     active: I am looking for {object}
     succeeded: I found {object}
     failed: I could not get a clear view of {object}
   findgrasp:
+    label: Plan the grip
     active: I am working out how to hold {object}
     succeeded: I worked out how to hold {object}
     failed: I could not find a way to hold {object}
   grasp:
+    label: Take hold
     active: I am reaching for {object}
     succeeded: I took hold of {object}
     failed: I could not grasp {object}
   lift:
+    label: Lift it
     active: I am lifting {object}
     succeeded: I lifted {object}
     failed: I could not lift {object}
   place:
+    label: Put it down
     active: I am putting {object} on {place}
     succeeded: I put {object} on {place}
     failed: I could not put {object} down

@@ -13,3 +13,6 @@ string scenario
 string object
 uint32 seed
 uint8 outcome
+
+string[] scenarios   # what start_task accepts
+string[] objects

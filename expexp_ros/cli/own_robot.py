@@ -37,7 +37,7 @@ def _command_line(context: Context, actions: list[str] | None, **given: str) -> 
 
     if context.args and context.args[0] != "--ros-args":
         raise ExpexpError(f"Unknown argument {context.args[0]!r}. See --help.")
-    (program,) = plan_monitor(given | {"actions": ",".join(actions or ())})
+    program = plan_monitor(given | {"actions": ",".join(actions or ())})[0]
     return ros_arguments(program.parameters, given) + context.args
 
 
@@ -49,13 +49,18 @@ def monitor(
     sentences: Annotated[str, _like_launch("sentences")] = "",
     namespace: Namespace = "",
     params_file: Annotated[str, _like_launch("params_file")] = "",
+    viewer: Annotated[bool, Option("--viewer", help="Serve a read-only page.")] = False,
+    host: Annotated[str, _like_launch("host")] = "",
+    port: Annotated[str, _like_launch("port")] = "",
 ) -> None:
     """Explain a running robot's failed actions. Takes --ros-args too."""
     from expexp_ros.nodes.program import main
+    from expexp_ros.nodes.supervisor import Supervisor
 
     given = {"settling_time": settling_time, "model": model, "sentences": sentences}
     where = {"namespace": namespace, "params_file": params_file}
-    main("monitor", _command_line(context, actions, **given, **where))
+    page = plan_monitor({"viewer": str(viewer), "host": host, "port": port})[1:]
+    main("monitor", _command_line(context, actions, **given, **where), Supervisor(page, where))
 
 
 def record(
@@ -109,16 +114,25 @@ def explain(
     style: Annotated[str, Option(help="For a model: action, context or history.")] = "context",
     namespace: Annotated[str, Option(help="The robot's namespace in a bag.")] = "",
     as_json: Annotated[bool, Option("--json", help="Print one JSON object a line.")] = False,
+    html: Annotated[
+        Path | None, Option(help="Also write a self-contained report to this file.")
+    ] = None,
 ) -> None:
     """Explain recorded runs."""
     from expexp_ros.logs.explain import LogExplainer, as_timeline, load_model
     from expexp_ros.logs.sources import read_logs
     from expexp_ros.monitor.sentences import load_sentences
+    from expexp_ros.viewer.cards import write_report
 
+    if html and html.suffix.lower() not in (".html", ".htm"):  # Or it might overwrite a log.
+        raise ExpexpError(f"The report's name must end in .html, and {html} does not.")
     loaded = load_model(model) if model else None
     explainer = LogExplainer(load_sentences(sentences), loaded, style, warn)
     runs = read_logs(logs, explainer.task, _settings(actions, namespace), warn)
-    for report in explainer.explain(runs):
+    reports = explainer.explain(runs)
+    if html:
+        write_report(html, reports)
+    for report in reports:
         print(*(explainer.as_json(report) if as_json else as_timeline(report)), sep="\n")
 
 

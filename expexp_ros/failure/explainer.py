@@ -22,11 +22,12 @@ from expexp_ros.failure.sentences import (
     pointer_position,
     progress_words,
 )
-from expexp_ros.failure.wording import Reading, Speaker, names_culprit, word_explanation
+from expexp_ros.failure.wording import Reading, names_culprit, word_explanation
 from expexp_ros.model_files import building_from, load_model, save_model
 from expexp_ros.resources import MODELS
 from expexp_ros.task.explanation import STYLES, UNKNOWN, Explanation
 from expexp_ros.task.features import action_statuses
+from expexp_ros.task.speaker import Speaker
 from expexp_ros.task.spec import Task
 from expexp_ros.task.state import Status
 from expexp_ros.task.tracker import Sample

@@ -10,8 +10,8 @@ import sacrebleu
 from expexp_ros.failure.explainer import Explainer
 from expexp_ros.failure.lessons import Example
 from expexp_ros.failure.sentences import failure_words
-from expexp_ros.failure.wording import Speaker
 from expexp_ros.task.explanation import UNKNOWN, Explanation
+from expexp_ros.task.speaker import Speaker
 
 TWO_CAUSES = "two causes"
 CALIBRATION_BINS = 15

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field
 from functools import cache
 from itertools import islice
+from operator import itemgetter
 from pathlib import Path
 
 from expexp_ros.errors import ExpexpError
@@ -31,6 +32,11 @@ class EpisodeReport:
     @property
     def findings(self) -> list[Finding]:
         return [line for _, line in self.lines if isinstance(line, Finding)]
+
+    @property
+    def timeline(self) -> list[tuple[float, str | Finding]]:
+        """The lines in order, with their seconds from the start."""
+        return sorted(((time - self.start, line) for time, line in self.lines), key=itemgetter(0))
 
 
 def load_model(name: str) -> Model:
@@ -94,8 +100,8 @@ class LogExplainer:
 def as_timeline(report: EpisodeReport) -> Iterator[str]:
     """The episode's name, then a line for each thing that happened."""
     yield report.name
-    for time, line in sorted(report.lines, key=lambda line: line[0]):
-        stamp = f"{time - report.start:8.1f} s  "
+    for seconds, line in report.timeline:
+        stamp = f"{seconds:8.1f} s  "
         if isinstance(line, str):
             yield stamp + line
             continue

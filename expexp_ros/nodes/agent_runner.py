@@ -1,7 +1,9 @@
 """Play a Gymnasium agent and publish its choices."""
 
+import expexp_ros.msg as msg
 from expexp_ros.agents.runner import Runner
-from expexp_ros.nodes.conversions import agent_step_to_ros
+from expexp_ros.nodes import qos
+from expexp_ros.nodes.conversions import agent_step_to_ros, agent_view_to_ros, header_to_ros
 from expexp_ros.nodes.player import SEEDS, PlayerNode, declare_agent
 
 
@@ -12,19 +14,38 @@ class AgentRunnerNode(PlayerNode):
         super().__init__("agent_runner", "agent", tick=1.0)
         self.status.simulator, model = declare_agent(self)
         self._runner = Runner(self.status.simulator, self.robot_id, self.seed, model)
+        self._views = self.create_publisher(msg.AgentView, "agent_view", qos.RECENT)
+        self._steps, self._shown = 0, ("", 0)
+        self.every(0.5, self._show)
         self._announce(self.status.RUNNING)
 
     def next_episode(self) -> None:
         self._runner.reset((self._runner.seed + 1) % SEEDS)
+        self._steps = 0
         self._announce(self.status.RUNNING)
 
     def advance(self) -> bool:
         if self._runner.done:
             return False
+        self._show()
         self.agent_steps.publish(agent_step_to_ros(self._runner.step(), self.now()))
+        self._steps += 1
+        self._show()
         if self._runner.done:
             self._announce(self.status.ENDED)
         return True
+
+    def _show(self) -> None:
+        """Render the environment as it is now, once, and only while someone listens."""
+        runner, moment = self._runner, (self._runner.episode_id, self._steps)
+        if moment != self._shown and self._views.get_subscription_count():
+            self._shown = moment
+            if (picture := runner.render()) is not None:
+                about = {"robot_id": self.robot_id, "episode_id": moment[0], "step": moment[1]}
+                header = header_to_ros(self.now())
+                self._views.publish(
+                    agent_view_to_ros(picture, runner.extent(), header=header, **about)
+                )
 
     def _announce(self, outcome: int) -> None:
         self.announce(

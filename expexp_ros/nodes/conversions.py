@@ -6,7 +6,7 @@ as well, such as `task_state_from_ros`, is in `logs.messages`.
 
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from builtin_interfaces.msg import Time
@@ -19,12 +19,10 @@ from transforms3d.euler import euler2quat
 import expexp_ros.msg as msg
 import expexp_ros.srv as srv
 from expexp_ros.agents.step import AgentStep
-from expexp_ros.logs.messages import stamp_from_ros
+from expexp_ros.logs.messages import point_from_ros, stamp_from_ros
 from expexp_ros.task.explanation import Candidate, Explanation, Recovery
 from expexp_ros.task.state import Entity, TaskState
-
-if TYPE_CHECKING:
-    from expexp_ros.why_not.answer import Answer, Path
+from expexp_ros.why_not.answer import Answer, HeatMap, Path
 
 
 def stamp_to_ros(seconds: float) -> Time:
@@ -175,7 +173,7 @@ def agent_step_from_ros(message: msg.AgentStep) -> AgentStep:
     )
 
 
-def path_to_ros(path: "Path") -> msg.WhyNotPath:
+def path_to_ros(path: Path) -> msg.WhyNotPath:
     return msg.WhyNotPath(
         actions=list(path.actions),
         points=[point_to_ros(point) for point in path.points],
@@ -185,7 +183,7 @@ def path_to_ros(path: "Path") -> msg.WhyNotPath:
     )
 
 
-def answer_to_ros(answer: "Answer") -> srv.ExplainWhyNot.Response:
+def answer_to_ros(answer: Answer) -> srv.ExplainWhyNot.Response:
     return srv.ExplainWhyNot.Response(
         success=True,
         text=answer.text,
@@ -208,6 +206,35 @@ def answer_to_ros(answer: "Answer") -> srv.ExplainWhyNot.Response:
             for heat_map in answer.heat_maps
         ],
     )
+
+
+def answer_from_ros(response: srv.ExplainWhyNot.Response) -> Answer:
+    def points(message: Any) -> tuple[tuple[float, float], ...]:
+        return tuple(point_from_ros(point)[:2] for point in message.points)
+
+    mine, yours = (
+        Path((*m.actions,), points(m), m.value, (*m.values,), (*m.influences,))
+        for m in (response.agent_path, response.user_path)
+    )
+    return Answer(
+        text=response.text,
+        verdict=response.verdict,
+        cause=response.cause,
+        basis=response.basis,
+        mode=response.mode,
+        sources=tuple(response.sources),
+        agent_path=mine,
+        user_path=yours,
+        heat_maps=tuple(HeatMap(m.name, points(m), (*m.values,)) for m in response.heat_maps),
+        robot_id=response.robot_id,
+        episode_id=response.episode_id,
+        step=response.step,
+    )
+
+
+def agent_view_to_ros(picture: np.ndarray, extent: Iterable[float], **about: Any) -> msg.AgentView:
+    (height, width, _), rgb = picture.shape, array("B", picture.tobytes())
+    return msg.AgentView(**about, height=height, width=width, rgb=rgb, extent=_floats(extent))
 
 
 def plain_from_ros(value: Any) -> Any:

@@ -77,7 +77,11 @@ class GoalSource:
         for goal in self._watch.read(self._node.now(), message):
             self._emit(ResultRequest(goal, self._client) if goal.status == "aborted" else goal)
 
+    @property
+    def has_server(self) -> bool:
+        return bool(self._node.count_publishers(self._status.topic))
+
     def check_server(self) -> None:
-        if not self._node.count_publishers(self._status.topic):
+        if not self.has_server:
             for goal in self._watch.lose_server(self._node.now()):
                 self._emit(goal)

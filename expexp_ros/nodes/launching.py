@@ -36,6 +36,7 @@ def describe(
 def _node(program: Program, namespace: str, files: list[Path], environment: dict[str, str]) -> Node:
     def on_exit(event: Any, context: LaunchContext) -> Shutdown | None:
         final = event.returncode == EXIT_BAD_INPUT or not program.respawn
+        final &= not program.optional
         stop = final and not context.is_shutdown
         return Shutdown(reason=f"{program.name} has stopped") if stop else None
 
@@ -47,7 +48,7 @@ def _node(program: Program, namespace: str, files: list[Path], environment: dict
         parameters=[*files, program.parameters],
         additional_env=environment,
         output="screen",
-        respawn=program.respawn,
+        respawn=program.respawn and not program.optional,
         respawn_delay=RESPAWN_DELAY,
         on_exit=on_exit,
     )

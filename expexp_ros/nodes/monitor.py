@@ -90,6 +90,8 @@ class MonitorNode(ObserverNode):
             return warn, f"Waiting for the signal {sampler.unheard[0]}", values
         if not (self.actions or self._task):
             return warn, "Waiting for an action server", values
+        if self.actions and not any(source.has_server for source in self.actions.values()):
+            return DiagnosticStatus.STALE, "The robot is silent: its actions have gone", values
         if unread := [name for name, source in self.actions.items() if not source.reads_results]:
             return warn, f"The type of {unread[0]} is not installed, so its codes are lost", values
         return DiagnosticStatus.OK, "Watching", values

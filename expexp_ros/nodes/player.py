@@ -5,6 +5,7 @@ import time
 from abc import ABC, abstractmethod
 from pathlib import Path
 
+from std_msgs.msg import Bool
 from std_srvs.srv import SetBool, Trigger
 
 import expexp_ros.msg as msg
@@ -33,8 +34,9 @@ class PlayerNode(BaseNode, ABC):
             "real_time_factor", 3.0, "Simulated seconds for each real one", limits=(0.01, 1000)
         )
         self.keep_going = self.parameter("keep_going", True, "Go on to the next episode")
-        self._rest = self.parameter("rest", 4.0, "Real seconds between episodes", limits=(0, 3600))
-        self._paused = self.parameter("paused", False, "Start paused")
+        self._rest = self.parameter("rest", 8.0, "Real seconds between episodes", limits=(0, 3600))
+        self._pauses = self.create_publisher(Bool, "agent_paused", qos.LATEST)
+        self._pause(self.parameter("paused", False, "Start paused"))
         self._awaited = self.parameter("wait_for_node", "", "Start when this node is listening")
         self._started_at = time.monotonic()
         self._ended_at = math.inf
@@ -67,6 +69,10 @@ class PlayerNode(BaseNode, ABC):
         self._ended_at = math.inf if self.running else time.monotonic()
         self._status.publish(self.status)
 
+    def _pause(self, paused: bool) -> None:
+        self._paused = paused
+        self._pauses.publish(Bool(data=paused))
+
     def _on_timer(self) -> None:
         if self._awaited:
             self._look_for_audience()
@@ -94,12 +100,12 @@ class PlayerNode(BaseNode, ABC):
         return response
 
     def _on_pause(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
-        self._paused = request.data
+        self._pause(request.data)
         response.success, response.message = True, "Paused." if request.data else "Running."
         return response
 
     def _on_step(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        self._paused = True
+        self._pause(True)
         while self.running and not response.success:
             response.success = self.advance()
         over = "The episode is over. Call reset_agent."

@@ -3,9 +3,11 @@
 import os
 import signal
 import sys
+from contextlib import nullcontext
 from importlib import import_module
 
 from expexp_ros.extras import exiting_on_bad_input
+from expexp_ros.nodes.supervisor import Supervisor
 
 NODES = {
     "simulator": "SimulatorNode",
@@ -13,11 +15,17 @@ NODES = {
     "why_not": "WhyNotNode",
     "agent_runner": "AgentRunnerNode",
     "monitor": "MonitorNode",
+    "viewer": "ViewerNode",
 }
 
 
-def main(name: str, arguments: list[str] = sys.argv, parent: int | None = None) -> None:
-    """Run the node until a signal comes, or until the process `parent` is gone."""
+def main(
+    name: str,
+    arguments: list[str] = sys.argv,
+    others: Supervisor | None = None,
+    parent: int | None = None,
+) -> None:
+    """Run the node, and `others` beside it, until a signal or the end of the process `parent`."""
     for number in signal.SIGINT, signal.SIGTERM:
         signal.signal(number, lambda *_: os._exit(0))
     # These networks are small: more threads would only take cores from the robot.
@@ -27,7 +35,9 @@ def main(name: str, arguments: list[str] = sys.argv, parent: int | None = None) 
         from expexp_ros.nodes.runtime import running
 
         node_class = getattr(import_module(f"expexp_ros.nodes.{name}"), NODES[name])
-        with running(node_class, arguments) as spinner:
+        with running(node_class, arguments) as spinner, others or nullcontext():
+            if others:
+                spinner.node.every(0.2, others.check)
             spinner.spin_until(lambda: parent not in (None, os.getppid()))
 
 

@@ -11,3 +11,7 @@ HISTORY = QoSProfile(depth=DEPTH, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 """A late joiner gets the recent messages."""
 LATEST = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 """A late joiner gets the last message."""
+RECENT = QoSProfile(depth=20, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+"""For large messages, of which a late joiner gets a few."""
+GLANCE = QoSProfile(depth=100, reliability=ReliabilityPolicy.BEST_EFFORT)
+"""For an onlooker, who can never hold up the publisher."""

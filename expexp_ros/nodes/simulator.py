@@ -15,12 +15,13 @@ from expexp_ros.house.plan import load_house
 from expexp_ros.nodes import conversions, qos
 from expexp_ros.nodes.listener import Listener
 from expexp_ros.nodes.player import SEEDS, PlayerNode
+from expexp_ros.nodes.scene_topics import SceneTopics
 from expexp_ros.sim.episode import Episode, Tick
 from expexp_ros.sim.fetch import JOINT_NAMES
 from expexp_ros.sim.objects import OBJECTS
 from expexp_ros.sim.physics import SIMULATORS, TICK, choose_simulator
 from expexp_ros.sim.scenarios import SCENARIOS
-from expexp_ros.srv import StartTask
+from expexp_ros.srv import MoveObject, StartTask
 from expexp_ros.task.state import Status
 from expexp_ros.task.tracker import failure_id
 
@@ -50,6 +51,7 @@ class SimulatorNode(PlayerNode):
         self._house = load_house(self.parameter("world", "home", "A house's name, or its file"))
         self.status.simulator = choose_simulator(asked)
         self.get_logger().info(f"simulator:={asked} uses {self.status.simulator}.")
+        self.status.scenarios, self.status.objects = list(SCENARIOS), list(OBJECTS)
         self.keep_going &= not scenario
         self._tour = cycle([scenario] if scenario else SCENARIOS)
 
@@ -67,7 +69,9 @@ class SimulatorNode(PlayerNode):
         )
         self.create_service(StartTask, "start_task", self._on_start)
         self.create_service(Trigger, "apply_recovery", self._on_apply)
+        self.create_service(MoveObject, "move_object", self._on_move)
         self._start_next(self.seed)
+        SceneTopics(self, lambda: self._episode.scene if self._episode else None)
 
     def now(self) -> float:
         """This node makes the simulated time."""
@@ -77,18 +81,18 @@ class SimulatorNode(PlayerNode):
         self._start_next(self.status.seed + 1)
 
     def _start_next(self, first_seed: int) -> None:
-        scenario, seeds = next(self._tour), [(first_seed + i) % SEEDS for i in range(MAX_SKIPS)]
-        if self._skip_harmless and scenario != "none":
-            seeds = [next((seed for seed in seeds if self._fails(scenario, seed)), seeds[0])]
-        self._start(scenario, self._object, seeds[0])
+        self._start(next(self._tour), self._object, first_seed % SEEDS, self._skip_harmless)
 
-    def _fails(self, scenario: str, seed: int) -> bool:
+    def _fails(self, scenario: str, object_name: str, seed: int) -> bool:
         """Try an episode out of sight, on the quick engine."""
-        with Episode(self._house, scenario, self._object or _object_of(seed), seed) as episode:
+        with Episode(self._house, scenario, object_name or _object_of(seed), seed) as episode:
             return any(episode.failed_action for _ in episode.run())
 
-    def _start(self, scenario: str, object_name: str, seed: int) -> None:
+    def _start(self, scenario: str, object_name: str, seed: int, skip_harmless: bool) -> None:
         """A request that is refused leaves the running episode as it is."""
+        if skip_harmless and scenario != "none":
+            seeds = ((seed + i) % SEEDS for i in range(MAX_SKIPS))
+            seed = next((one for one in seeds if self._fails(scenario, object_name, one)), seed)
         object_name, episode_id = object_name or _object_of(seed), uuid4().hex[:12]
         episode = Episode(
             self._house,
@@ -141,7 +145,9 @@ class SimulatorNode(PlayerNode):
 
     def _on_start(self, request: StartTask.Request, _: StartTask.Response) -> StartTask.Response:
         try:
-            self._start(request.scenario or "none", request.object, request.seed)
+            self._start(
+                request.scenario or "none", request.object, request.seed, request.skip_harmless
+            )
         except ExpexpError as error:
             return StartTask.Response(success=False, message=str(error))
         self.keep_going = False
@@ -164,6 +170,16 @@ class SimulatorNode(PlayerNode):
             return Trigger.Response(success=False, message=str(error))
         self._run(self._episode)
         return Trigger.Response(success=True, message=advice.recovery)
+
+    def _on_move(self, request: MoveObject.Request, _: MoveObject.Response) -> MoveObject.Response:
+        assert self._episode
+        try:
+            self._episode.move_thing(request.name, request.position.x, request.position.y)
+        except ExpexpError as error:
+            return MoveObject.Response(success=False, message=str(error))
+        self.keep_going = False
+        self._run(self._episode)
+        return MoveObject.Response(success=True, message="Moved.")
 
     def close(self) -> None:
         if self._episode:

@@ -56,11 +56,13 @@ class Supervisor:
     def check(self) -> None:
         """Start a dead node again if it respawns. Otherwise end the program."""
         for name, child in self._children.items():
-            if (status := child.poll()) is None:
+            status, program = child.poll(), self._programs[name]
+            given_up = status == EXIT_BAD_INPUT or self._respawns[name] == MAX_RESPAWNS
+            if status is None or (given_up and program.optional):
                 continue
             if status == EXIT_BAD_INPUT:
                 sys.exit(status)  # The node has said why.
-            if not self._programs[name].respawn or self._respawns[name] == MAX_RESPAWNS:
+            if given_up or not program.respawn:
                 raise ExpexpError(f"The {name} node has stopped, with status {status}.")
             print(f"The {name} node has stopped. Starting it again.", file=sys.stderr)
             self._respawns[name] += 1

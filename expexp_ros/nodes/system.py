@@ -9,11 +9,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from expexp_ros.errors import ExpexpError, require_known
+from expexp_ros.resources import CONFIG
 
 Value = str | int | float | bool | list[str]
 
 HOUSE = "house"
 RESPAWN_DELAY = 1.0
+_ADDRESS = {
+    "host": "The address on which the page is served. Default: 127.0.0.1, this computer alone",
+    "port": "The page's port. Default: 8080, or the next free one",
+}
 ARGUMENTS = {
     "scenario": "The fault to bring about, or none. Default: a tour of them all",
     "object": "The object to fetch. Default: drawn from the seed",
@@ -25,6 +30,10 @@ ARGUMENTS = {
     "agent": "house, minigrid, crafter or module:factory. Default: house",
     "model": "The failure model: default, paper or a folder",
     "style": "action, context or history. Default: context",
+    "viewer": "false serves no page. Default: true",
+    **_ADDRESS,
+    "condition": "A study's: none, action_based, context_based, heat_map, q_values or experiential",
+    "study_log": "The file in which the page logs what is shown and clicked",
     "namespace": "The namespace of all nodes",
     "params_file": "A ROS parameter file for all nodes, read before the other arguments",
     "discovery": "localhost (the default), or environment to let other computers see the robot",
@@ -37,21 +46,28 @@ MONITOR_ARGUMENTS = {
     "model": "A folder from `expexp-ros train failure`. Default: codes and checks alone",
     "sentences": "A YAML file that extends or translates the sentences",
     "use_sim_time": "true if the robot runs on /clock. Default: false",
+    "viewer": "true serves a read-only page. Default: false",
+    **_ADDRESS,
     "namespace": "The robot's namespace",
     "params_file": "A ROS parameter file, read before the other arguments",
 }
 
 _FOR_SIMULATOR = ("scenario", "object", "simulator", "gui", "world")
 _FOR_EXPLAINER = ("model", "style")
+_FOR_VIEWER = (*_ADDRESS, "condition", "study_log")
 
 
 @dataclass(frozen=True)
 class Program:
-    """A node to start. If one that does not respawn ends, they all stop."""
+    """A node to start. If one that does not respawn ends, they all stop.
+
+    So they do if one cannot start, unless it is `optional`.
+    """
 
     name: str
     parameters: dict[str, Value]
     respawn: bool
+    optional: bool = False
 
 
 def plan(arguments: Mapping[str, str]) -> list[Program]:
@@ -71,20 +87,33 @@ def plan(arguments: Mapping[str, str]) -> list[Program]:
             program("simulator", _FOR_SIMULATOR + pace, False, **starting),
             program("failure_explainer", _FOR_EXPLAINER, True, use_sim_time=True),
             program("why_not", (), True, use_sim_time=True),
+            *_plan_viewer(given, True, shows="fetch", task=str(CONFIG / "fetch_task.yaml")),
         ]
     if unused := [name for name in _FOR_SIMULATOR + _FOR_EXPLAINER if name in given]:
         raise ExpexpError(f"{unused[0]} applies to the agent {HOUSE}, not to {agent}.")
     return [
         program("agent_runner", ("agent", *pace), False, wait_for_node="why_not"),
         program("why_not", ("agent",), True),
+        *_plan_viewer(given, True, shows="agent"),
     ]
 
 
 def plan_monitor(arguments: Mapping[str, str]) -> list[Program]:
-    """The node for these arguments."""
-    keys = arguments.keys() - {"namespace", "params_file"}
-    parameters = {key: _parse(key, arguments[key]) for key in keys if arguments[key]}
-    return [Program("monitor", parameters, respawn=True)]
+    """The nodes for these arguments, the monitor first."""
+    given = {name: _parse(name, text) for name, text in arguments.items() if text}
+    keys = given.keys() - {"namespace", "params_file", "viewer", *_FOR_VIEWER}
+    monitor = Program("monitor", {key: given[key] for key in keys}, respawn=True)
+    return [monitor, *_plan_viewer(given, False, shows="robot")]
+
+
+def _plan_viewer(given: Mapping[str, Value], usual: bool, **fixed: str) -> list[Program]:
+    """A page that nobody asked for may be missing, as it is without the viewer's libraries."""
+    asked = {key: given[key] for key in _FOR_VIEWER if key in given}
+    if given.get("viewer", usual):
+        return [Program("viewer", asked | fixed, True, optional=not (asked or "viewer" in given))]
+    if asked:
+        raise ExpexpError(f"{next(iter(asked))} applies to the page, so viewer must be true.")
+    return []
 
 
 def find_params_file(arguments: Mapping[str, str]) -> list[Path]:
@@ -113,11 +142,13 @@ def discovery_environment(arguments: Mapping[str, str]) -> dict[str, str]:
 
 
 def _parse(name: str, text: str) -> Value:
-    if name in ("gui", "use_sim_time"):
+    if name in ("gui", "use_sim_time", "viewer"):
         return require_known(f"{name} value", text.lower(), ("true", "false")) == "true"
     if name == "actions":
         return re.findall(r"[^\s,'\"\[\]]+", text) or [""]
-    kind = {"seed": int, "real_time_factor": float, "settling_time": float}.get(name, str)
+    kind = {"seed": int, "port": int, "real_time_factor": float, "settling_time": float}.get(
+        name, str
+    )
     try:
         return kind(text)
     except ValueError as error:

@@ -10,10 +10,13 @@ from expexp_ros.nodes import qos
 from expexp_ros.nodes.base import BaseNode, Health
 from expexp_ros.nodes.conversions import agent_step_from_ros, answer_to_ros
 from expexp_ros.nodes.listener import Listener
+from expexp_ros.nodes.markers import MarkerTopic
 from expexp_ros.nodes.player import declare_agent
 from expexp_ros.srv import ExplainWhyNot
 from expexp_ros.task.tracker import LATE_SECONDS, MAX_ROBOTS
+from expexp_ros.viewer.ways import draw_ways
 from expexp_ros.why_not.answer import MODES
+from expexp_ros.why_not.places import actions_to
 from expexp_ros.why_not.service import WhyNotService
 
 
@@ -34,6 +37,7 @@ class WhyNotNode(BaseNode):
         self._stamps: dict[str, float] = {}
         self._latency_ms: float | None = None
         self._input = Listener(self, msg.AgentStep, "agent_step", qos.HISTORY, self._on_step)
+        self._paths = MarkerTopic(self, "path_markers", draw_ways)
         self.create_service(ExplainWhyNot, "explain_why_not", self._answer)
         self.report_health(self._health)
 
@@ -55,16 +59,25 @@ class WhyNotNode(BaseNode):
         step = None if request.step == -1 else request.step
         mode = request.mode or self.get_parameter("mode").value
         try:
-            answer = self._service.ask(
-                request.actions, request.robot_id, request.episode_id, step, mode
-            )
+            about = request.robot_id, request.episode_id, step
+            answer = self._service.ask(self._actions_of(request, about), *about, mode)
         except ExpexpError as error:
             return ExplainWhyNot.Response(success=False, message=str(error))
         except Exception as error:  # noqa: BLE001 (a user's environment may raise anything)
             self.get_logger().error(traceback.format_exc(), throttle_duration_sec=5.0)
             return ExplainWhyNot.Response(success=False, message=f"The rollout failed: {error!r}")
         self._latency_ms = round(1000 * (time.perf_counter() - start), 2)
+        self._paths.show(answer)
         return answer_to_ros(answer)
+
+    def _actions_of(
+        self, request: ExplainWhyNot.Request, about: tuple[str, str, int | None]
+    ) -> list[str]:
+        if not request.place:
+            return list(request.actions)
+        if request.actions:
+            raise ExpexpError("Ask about actions or about a place, not both.")
+        return actions_to(self._service, (request.place[0].x, request.place[0].y), *about)
 
     def _health(self) -> Health:
         level, text, values = self._input.health()

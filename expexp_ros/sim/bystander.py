@@ -1,13 +1,17 @@
-"""A person who does as advised. They get a verb and a target, and change only that target."""
+"""A person who does as advised, or puts a thing elsewhere. They change nothing else."""
 
 from collections.abc import Callable
-from math import inf
+from math import inf, isfinite
 
-from expexp_ros.errors import require_known
+from expexp_ros.errors import ExpexpError, require_known
+from expexp_ros.house.plan import WALL, cell_at
+from expexp_ros.sim import fetch
 from expexp_ros.sim.objects import Item
 from expexp_ros.sim.robot import Robot
 from expexp_ros.sim.scenarios import Setting
-from expexp_ros.sim.scene import on_counter, within_easy_reach
+from expexp_ros.sim.scene import Scene, on_counter, within_easy_reach
+from expexp_ros.task.features import distance
+from expexp_ros.task.state import Vector
 
 NARROW = 0.066
 OUTDOORS = (-1.5, -1.5, 0.0)
@@ -59,3 +63,21 @@ def follow_advice(setting: Setting, robot: Robot, verb: str, target: str) -> Non
             setting.faults.weak_wheels_at = inf
         case "camera":
             setting.faults.dead_pixels = 0.0
+
+
+def put_at(scene: Scene, name: str, x: float, y: float) -> Scene:
+    """The scene with a thing stood on whatever is at this place, if there is room for it."""
+    item = scene[require_known("thing", name, [item.name for item in scene.items])]
+    if not isfinite(x + y) or scene.house[cell_at(x, y)] == WALL:
+        raise ExpexpError("That place is not inside the house.")
+    spot: Vector = x, y, 0.0
+    surface = next((top for top in (scene.table, scene.counter) if top.covers(spot)), None)
+    item = item.standing_at((x, y, surface.height if surface else 0.0), item.pose.yaw)
+    if surface:
+        clear = distance(spot, scene.robot.position) > fetch.BASE_RADIUS + item.extent(0.0)
+        clear &= surface.covers(spot, min(item.shape.size[:2]) / 2)
+    else:
+        clear = scene.has_floor_for(item, away_from=scene.robot.position)
+    if not clear or scene.room_around(item) <= 0:
+        raise ExpexpError(f"There is no room for the {name} there.")
+    return scene.with_item(item)

@@ -13,7 +13,7 @@ from expexp_ros.agents.step import AgentStep
 from expexp_ros.errors import ExpexpError, require_known
 from expexp_ros.house.plan import DINING_TABLE, KITCHEN_COUNTER, Cell, House
 from expexp_ros.sim import driving, fetch, handling, looking
-from expexp_ros.sim.bystander import follow_advice
+from expexp_ros.sim.bystander import follow_advice, put_at
 from expexp_ros.sim.furniture import drop_off_spot, surface_of
 from expexp_ros.sim.localization import Localizer, to_twist
 from expexp_ros.sim.memory import Memory
@@ -136,6 +136,28 @@ class Episode:
         self.close()
         follow_advice(self.setting, self._robot, verb, target)
 
+    def move_thing(self, name: str, x: float, y: float) -> None:
+        """Have a bystander put a thing elsewhere. `run` then starts again from where the robot is.
+
+        If that is refused, the run goes on as it was.
+        """
+        robot = self._robot
+        if robot.delivered:
+            raise ExpexpError("The task is done. Start another one first.")
+        if robot.grasp and name == robot.wanted:
+            raise ExpexpError(f"The robot is holding the {name}.")
+        if any(self._actions[action].status == Status.ACTIVE for action in ACTIONS[-3:]):
+            raise ExpexpError("The robot's arm is moving. Try again when it has stopped.")
+        scene = put_at(self.scene, name, x, y)
+        self.close()
+        self.setting.scene = scene
+        robot.halt()
+
+    @property
+    def scene(self) -> Scene:
+        """Where everything truly is."""
+        return self._world.scene if self._world else self.setting.scene
+
     @property
     def failed_action(self) -> str:
         """The action that ended the last run, or "" if none failed."""
@@ -144,7 +166,7 @@ class Episode:
     @property
     def succeeded(self) -> bool:
         """Whether the object truly stands upright on its spot, and the robot is done."""
-        scene = self._world.scene if self._world else self.setting.scene
+        scene = self.scene
         item = scene[self._robot.wanted]
         return (
             self._actions["place"].status == Status.SUCCEEDED

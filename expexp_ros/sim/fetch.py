@@ -1,9 +1,11 @@
 """The Fetch: its published joint origins and limits, drawn with boxes and cylinders."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import inf, sqrt
 
 import numpy as np
+from transforms3d.quaternions import axangle2quat
 
 from expexp_ros.sim.shapes import Pose, Shape
 from expexp_ros.task.state import Vector
@@ -140,3 +142,13 @@ UPPER = np.array([joint.upper for joint in JOINTS.values()])
 TUCKED_ARM = np.array([1.32, 1.40, -0.2, 1.72, 0.0, 1.66, 0.0])
 OPEN = FINGER_TRAVEL - 0.0005
 RESTING = (0.0, 0.0, 0.05, *TUCKED_ARM.tolist(), OPEN, OPEN, 0.0, 0.0)
+
+
+def link_poses(base: Pose, joints: Sequence[float]) -> dict[str, Pose]:
+    """Each link's pose in its parent's frame. That of the base is `base`."""
+    poses = {LINKS[0].name: base}
+    for (name, joint), value in zip(JOINTS.items(), joints, strict=True):
+        slid = ORIGINS[name] + np.multiply(joint.axis, value * joint.slides)
+        turned = axangle2quat(joint.axis, 0.0 if joint.slides else value, is_normalized=True)
+        poses[name] = Pose.from_values([*slid.tolist(), *turned.tolist()])
+    return poses

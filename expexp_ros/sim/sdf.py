@@ -1,6 +1,6 @@
 """A scene as an SDF world for Gazebo."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from math import isfinite
 from xml.etree import ElementTree
 
@@ -10,7 +10,7 @@ from expexp_ros.sim import fetch
 from expexp_ros.sim.furniture import FLOOR_COLOUR, house_shapes
 from expexp_ros.sim.scene import Scene
 from expexp_ros.sim.sdf_grip import item_solids, link_solids
-from expexp_ros.sim.shapes import Pose, Shape, as_vector, box_inertia
+from expexp_ros.sim.shapes import Pose, Shape, as_text, as_vector, box_inertia
 from expexp_ros.task.state import Vector
 
 TIMESTEP = 0.004
@@ -25,19 +25,15 @@ def model_name(item: str) -> str:
     return item.replace(" ", "_")
 
 
-def _numbers(values: Iterable[float]) -> str:
-    return " ".join(f"{round(value, 6) + 0.0:g}" for value in values)
-
-
 def _pose(pose: Pose) -> str:
     w, *xyz = pose.orientation
-    return f'<pose rotation_format="quat_xyzw">{_numbers((*pose.position, *xyz, w))}</pose>'
+    return f'<pose rotation_format="quat_xyzw">{as_text((*pose.position, *xyz, w))}</pose>'
 
 
 def _geometry(shape: Shape) -> str:
     radius = f"<radius>{shape.size[0] / 2:g}</radius>"
     size = {
-        "box": f"<size>{_numbers(shape.size)}</size>",
+        "box": f"<size>{as_text(shape.size)}</size>",
         "cylinder": f"{radius}<length>{shape.size[2]:g}</length>",
         "sphere": radius,
     }[shape.kind]
@@ -48,7 +44,7 @@ def _shapes(shapes: Sequence[Shape], solids: Sequence[Shape] | None = None) -> s
     """Visuals for `shapes`, and collisions for `solids`, which by default are the solid shapes."""
     parts = []
     for i, shape in enumerate(shapes):
-        colour = f"{_numbers(shape.colour)} 1"
+        colour = f"{as_text(shape.colour)} 1"
         parts.append(
             f'<visual name="visual_{i}">{_geometry(shape)}<material><ambient>{colour}</ambient>'
             f"<diffuse>{colour}</diffuse></material></visual>"
@@ -85,7 +81,7 @@ def _robot() -> str:
             limits = f"<lower>{joint.lower}</lower><upper>{joint.upper}</upper>" if limited else ""
             parts.append(
                 f'<joint name="{link.name}_joint" type="{kind}"><parent>{link.parent}_link</parent>'
-                f"<child>{link.name}_link</child><axis><xyz>{_numbers(joint.axis)}</xyz>"
+                f"<child>{link.name}_link</child><axis><xyz>{as_text(joint.axis)}</xyz>"
                 f"<limit>{limits}<effort>{joint.effort}</effort></limit></axis></joint>"
             )
     return "".join(parts)

@@ -1,12 +1,13 @@
 """Solids and poses, in terms that every simulator and viewer can take."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from math import atan2, cos, pi, sin
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from transforms3d.quaternions import quat2mat
+from transforms3d.quaternions import qmult, quat2mat
 
 from expexp_ros.task.state import Vector
 
@@ -50,6 +51,13 @@ class Pose:
     def rotation(self) -> Array:
         return np.asarray(quat2mat(self.orientation))
 
+    def carrying(self, inner: "Pose") -> "Pose":
+        """Where something is that has the pose `inner` in this one's frame."""
+        position = self.position + self.rotation @ inner.position
+        return Pose.from_values(
+            [*position.tolist(), *map(float, qmult(self.orientation, inner.orientation))]
+        )
+
 
 @dataclass(frozen=True)
 class Shape:
@@ -91,3 +99,8 @@ def yaw_matrix(yaw: float) -> Array:
 def as_vector(values: Array) -> Vector:
     x, y, z = values.tolist()
     return x, y, z
+
+
+def as_text(values: Iterable[float]) -> str:
+    """Numbers as SDF and URDF take them."""
+    return " ".join(f"{round(value, 6) + 0.0:g}" for value in values)

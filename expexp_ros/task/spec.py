@@ -30,11 +30,15 @@ Phrase = Annotated[Text, AfterValidator(_check_slots)]
 
 
 class Action(Schema):
-    """How the robot says that an action failed, is under way, or has completed the task."""
+    """How the robot says that an action failed, is under way, or has completed the task.
+
+    `label` names it in the page's list of steps.
+    """
 
     failed: Phrase
     active: Phrase | None = None
     succeeded: Phrase | None = None
+    label: Phrase | None = None
 
 
 class Advice(Schema):

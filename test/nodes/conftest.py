@@ -56,6 +56,12 @@ class Process:
             child for child in self.children() if any(Path(w).name == word for w in child.cmdline())
         )
 
+    def suspend(self):
+        self.popen.send_signal(signal.SIGSTOP)
+
+    def resume(self):
+        self.popen.send_signal(signal.SIGCONT)
+
     def wait(self):
         return self.popen.wait(PATIENCE)
 

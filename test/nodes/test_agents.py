@@ -13,7 +13,7 @@ from expexp_ros.srv import ExplainWhyNot
 @pytest.mark.parametrize("agent", ["minigrid", "crafter"])
 def test_an_agent_can_be_paused_reset_stepped_and_asked(client, agent):
     steps = client.listen_late(AgentStep, "agent_step")
-    demo = client.command("demo", "--agent", agent)
+    demo = client.command("demo", "--agent", agent, "--no-viewer")
     client.until(lambda: steps)
     assert client.call(SetBool, "pause_agent", data=True).success
     episode = client.call(Trigger, "reset_agent").message

@@ -17,7 +17,7 @@ from expexp_ros.sim.physics import find_gazebo
 from expexp_ros.srv import ExplainWhyNot, StartTask
 
 Status = msg.SimulatorStatus
-FAST = "--real-time-factor", 50
+FAST = "--real-time-factor", 50, "--no-viewer"
 SEED = 1
 
 
@@ -66,7 +66,7 @@ def test_each_failure_is_explained_once_with_its_cause(system, scenario):
     assert " because " in said.text
     assert said.recovery
     assert scenario not in said.failure_id
-    assert said.text in system.demo.output
+    system.demo.wait_for(said.text)
 
 
 def test_a_run_without_a_fault_is_narrated_and_not_explained(system):
@@ -158,6 +158,10 @@ def test_a_recording_gives_the_live_explanation(system, tmp_path, command):
     assert (line["failure_id"], line["text"]) == (said.failure_id, said.text)
     assert line["confidence"] == pytest.approx(said.confidence, abs=1e-4)
 
+    assert command("explain", tmp_path, "--html", report := tmp_path / "report.html")[0] == 0
+    assert all(text in report.read_text() for text in (said.text, said.recovery, *said.evidence))
+    assert "must end in .html" in command("explain", tmp_path, "--html", tmp_path / "a.jsonl")[2]
+
 
 def test_a_killed_explainer_comes_back_and_repeats_the_id_without_guessing(system):
     status, (said,) = system.play("motor_fault")
@@ -213,7 +217,7 @@ def test_everything_stops_when_the_simulator_dies(client):
     ],
 )
 def test_a_bad_start_gives_one_line(client, options, message):
-    demo = client.command("demo", "--simulator", "mujoco", *options)
+    demo = client.command("demo", "--simulator", "mujoco", "--no-viewer", *options)
     assert demo.wait() == 2
     # The simulator may announce its episode before or after the explainer gives up.
     (line,) = (line for line in demo.output.splitlines() if line and "Scenario: " not in line)

@@ -1,0 +1,146 @@
+"""Serve the page. This node reads public topics and calls public services, like any other."""
+
+import time
+from pathlib import Path
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from std_msgs.msg import Bool
+from visualization_msgs.msg import MarkerArray
+
+import expexp_ros.msg as msg
+from expexp_ros.logs.messages import task_state_from_ros
+from expexp_ros.nodes import qos
+from expexp_ros.nodes.base import BaseNode
+from expexp_ros.nodes.conversions import explanation_from_ros
+from expexp_ros.nodes.listener import Listener
+from expexp_ros.nodes.markers import MarkerTopic, figures_from_ros
+from expexp_ros.nodes.remote import SERVICES, Remote
+from expexp_ros.task.explanation import Explanation
+from expexp_ros.task.spec import load_task
+from expexp_ros.viewer.desk import Desk
+from expexp_ros.viewer.figures import Figure, label
+from expexp_ros.viewer.marks import CULPRIT, mark_failure
+from expexp_ros.viewer.page import SHOWS, Page
+from expexp_ros.viewer.server import PageServer
+from expexp_ros.viewer.story import Choice, Failure, Run, Story
+from expexp_ros.viewer.study import CONDITIONS, StudyLog
+
+OUTCOMES = ("running", "succeeded", "failed", "ended")
+EXPLAINERS = ("failure_explainer", "monitor", "why_not")
+COMPLAINTS = {DiagnosticStatus.WARN: "waiting", DiagnosticStatus.STALE: "silent"}
+
+
+class ViewerNode(BaseNode):
+    """Runs in a process of its own, so that no browser can hold up an explanation."""
+
+    def __init__(self) -> None:
+        super().__init__("viewer")
+        host = self.parameter("host", "127.0.0.1", "The address on which the page is served")
+        port = self.parameter(
+            "port", 8080, "The page's port, or the next free one", limits=(0, 65000)
+        )
+        shows = self.parameter(
+            "shows", "robot", "What there is to show. robot is read-only", choices=SHOWS
+        )
+        name = self.parameter("condition", "", "A study condition", choices=CONDITIONS)
+        log = self.parameter(
+            "study_log", "", "The file in which what is shown and clicked is logged"
+        )
+        task = self.parameter("task", "", "A task file, whose labels name the steps")
+        timeout = self.parameter(
+            "input_timeout", 3.0, "Seconds until the robot counts as silent", limits=(1.5, 3600)
+        )
+        log = log or (name and time.strftime(f"study-{name}-%Y%m%d-%H%M%S.jsonl"))
+        study_log = StudyLog(Path(log).expanduser() if log else None, name)
+        story = self._story = Story(load_task(Path(task).expanduser()) if task else None, timeout)
+        self._server = PageServer(host, port)
+        remote = Remote(self, () if shows == "robot" else SERVICES)
+        self._desk = Desk(self._server, story, CONDITIONS[name], study_log, remote)
+        self._page, self._has_scene = Page(self._desk, shows), shows == "fetch"
+        self._scene: Listener | None = None
+        if shows != "robot":
+            self._watch_simulation()
+        self._watch_robot()
+        self._marks = MarkerTopic(self, "explanation_markers", self._draw_explanation)
+        self.every(0.05, self._refresh)
+        print(f"The page is at {self._server.address}", flush=True)
+        if log:
+            print(f"The study log is {study_log.path}", flush=True)
+
+    def _watch_robot(self) -> None:
+        story = self._story
+
+        def on_failure(message: msg.FailureExplanation) -> None:
+            story.hear_failure(explanation_from_ros(message), message.source)
+
+        def on_standing(message: msg.ActiveFailures) -> None:
+            story.standing = [Failure(explanation_from_ros(m), m.source) for m in message.failures]
+
+        def on_narration(message: msg.Narration) -> None:
+            story.hear_narration(message.robot_id, message.episode_id, message.text)
+
+        def on_state(message: msg.TaskState) -> None:
+            story.hear_state(task_state_from_ros(message))
+
+        Listener(self, msg.TaskState, "task_state", qos.GLANCE, on_state)
+        Listener(self, msg.Narration, "task_narration", qos.GLANCE, on_narration)
+        Listener(self, msg.FailureExplanation, "failure_explanation", qos.HISTORY, on_failure)
+        Listener(self, msg.ActiveFailures, "active_failures", qos.LATEST, on_standing)
+        Listener(self, DiagnosticArray, "/diagnostics", qos.GLANCE, self._on_diagnostics)
+
+    def _watch_simulation(self) -> None:
+        story = self._story
+
+        def on_status(m: msg.SimulatorStatus) -> None:
+            offered = tuple(m.scenarios), tuple(m.objects)
+            story.run = Run(m.episode_id, OUTCOMES[m.outcome], m.seed, m.object, *offered)
+
+        def on_step(m: msg.AgentStep) -> None:
+            choice = Choice(m.action, tuple(m.valid_actions))
+            story.hear_choice(m.robot_id, m.episode_id, m.step, choice)
+
+        def on_view(m: msg.AgentView) -> None:
+            story.pictures.add(m.episode_id, m.step, bytes(m.rgb), (m.height, m.width), m.extent)
+
+        Listener(self, msg.SimulatorStatus, "simulator_status", qos.HISTORY, on_status)
+        Listener(self, Bool, "agent_paused", qos.LATEST, lambda m: story.hear_pause(m.data))
+        Listener(self, msg.AgentStep, "agent_step", qos.HISTORY, on_step)
+        Listener(self, msg.AgentView, "agent_view", qos.RECENT, on_view)
+        self._watch_markers("house")
+
+    def _watch_markers(self, layer: str) -> Listener:
+        def show(message: MarkerArray) -> None:
+            self._desk.stage.show(layer, figures_from_ros(message))
+
+        return Listener(self, MarkerArray, f"{layer}_markers", qos.LATEST, show)
+
+    def _on_diagnostics(self, message: DiagnosticArray) -> None:
+        for status in message.status:
+            namespace, _, node = status.name.rpartition("/")
+            if node in EXPLAINERS and (namespace or "/") == self.get_namespace():
+                # The other explainers complain of a silent input, which the page sees for itself.
+                kind = COMPLAINTS.get(status.level) if node == "monitor" else None
+                self._story.hear_watcher(node, (kind, status.message) if kind else None)
+
+    def _refresh(self) -> None:
+        """The moving scene is the dear part, so it is asked for only while a page is open."""
+        wanted = self._has_scene and bool(self._server.get_clients())
+        if wanted and not self._scene:
+            self._scene = self._watch_markers("scene")
+        elif self._scene and not wanted:
+            self._scene.close()
+            self._scene = None
+        self._page.refresh()
+        failure, state = self._story.failure, self._story.state
+        self._marks.show(failure and failure.said, "map" if state else "base_link")
+
+    def _draw_explanation(self, said: Explanation) -> list[Figure]:
+        """The words over the robot, and the things concerned where the robot believes they are."""
+        state = self._story.state
+        x, y, _ = state.pose if state else (0.0, 0.0, 0.0)
+        words = label("sentence", f"{said.text}\n{said.recovery.text}", (x, y, 1.8), CULPRIT)
+        wanted, things = (state.desired_object, state.entities) if state else ("", ())
+        return [words, *mark_failure(said, wanted, things, (x, y, 0.0))]
+
+    def close(self) -> None:
+        self._server.stop()

@@ -1,0 +1,1 @@
+"""The live page, what it draws, and the report of a recorded run."""

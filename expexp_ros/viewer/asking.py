@@ -1,0 +1,160 @@
+"""The part of the page that asks "why not?"."""
+
+from collections.abc import Callable
+from typing import Any
+
+from expexp_ros.viewer.cards import card
+from expexp_ros.viewer.desk import Desk, Reply
+from expexp_ros.viewer.director import Director
+from expexp_ros.viewer.ways import draw_heat, draw_ways
+from expexp_ros.why_not.answer import Answer, HeatMap
+
+MOST_BUTTONS = 5
+VALUE = "value"
+"""The heat map of the agent's own estimate."""
+
+
+class Asking:
+    """`step` is the choice that a person has gone back to, or None while the page follows."""
+
+    def __init__(self, desk: Desk, director: Director) -> None:
+        self._desk, self._director, gui = desk, director, desk.gui
+        self.step: int | None = None
+        self._chooser, self._asked, self._question = ("", ""), 0, ""
+        self._valid: tuple[str, ...] = ()
+        self._answer: Answer | None = None
+        self._maps: dict[str, HeatMap] = {}
+        self._slider = gui.add_slider("Step", 0, 1, 1, 0, marks=(), disabled=True)
+        self._slider.on_update(desk.handler("step", self._go_back))
+        self._prompt = gui.add_html("")
+        self._buttons = gui.add_button_group("Why not", [""], visible=False)
+        self._buttons.on_click(desk.handler("why not", self._ask_action))
+        self._list = gui.add_dropdown("Why not", [""], visible=False)
+        self._list.on_update(desk.handler("why not", self._ask_action))
+        self._words = gui.add_html("")
+        self._shading = gui.add_dropdown("Shade by", [""], visible=False)
+        self._shading.on_update(desk.handler("shade by", lambda _: self._draw()))
+
+    def refresh(self) -> None:
+        story = self._desk.story
+        if story.chooser != self._chooser or not (self.step is None or self.step in story.choices):
+            self._chooser = story.chooser
+            self.follow()
+        self._slider.disabled = not story.choices
+        if not story.choices:
+            self._prompt.content = card("note", "I have not chosen a way yet.")
+            return
+        first, last = min(story.choices), max(story.choices)
+        choice = story.choices[step := self._step()]
+        self._slider.min, self._slider.max = first, max(last, first + 1)
+        if self.step is None:
+            self._slider.value = step
+        how = (
+            "Pick something else, or click a place."
+            if self._director.has_map
+            else "Pick something else."
+        )
+        self._prompt.content = card("note", f"At step {step} I chose “{choice.action}”. {how}")
+        if choice.valid != self._valid:
+            self._valid, few = choice.valid, len(choice.valid) <= MOST_BUTTONS
+            self._buttons.options, self._list.options = choice.valid, ("…", *choice.valid)
+            self._buttons.visible, self._list.visible = few and bool(choice.valid), not few
+
+    def follow(self) -> None:
+        """Put the answer away, and go back to the latest choice."""
+        self.step = None
+        self._put_away()
+
+    def ask_place(self, place: tuple[float, float]) -> None:
+        if self._director.has_map:
+            self._ask("Why not go there?", place=place)
+
+    def _step(self) -> int:
+        return max(self._desk.story.choices) if self.step is None else self.step
+
+    def _go_back(self, step: int) -> None:
+        if choices := self._desk.story.choices:
+            self._desk.pause(True)
+            self.step = min(choices, key=lambda known: abs(known - step))
+            self._put_away()
+            self._request(self._show_start, actions=[choices[self.step].action])
+
+    def _show_start(self, reply: Reply) -> None:
+        """Where the robot was at that step, and the way that it took."""
+        if reply.answer and self._director.has_map:
+            ways = draw_ways(reply.answer)
+            self._desk.stage.show("ways", [way for way in ways if way.group != "user_path"])
+
+    def _ask_action(self, action: str) -> None:
+        if action in self._valid:
+            self._list.value = "…"
+            self._ask(f"Why not “{action}”?", actions=[action])
+
+    def _ask(self, question: str, **about: Any) -> None:
+        desk = self._desk
+        if not desk.story.choices:
+            return
+        desk.pause(True)
+        self.step = self._step()
+        self._put_away()
+        self._question = f"Step {self.step}: {question}"
+        self._words.content = card("note", "Let me think…")
+        self._request(self._show_answer, mode=desk.condition.mode, **about)
+        if desk.condition.everything:
+            chosen = desk.story.choices[self.step].action
+            self._request(self._show_maps, mode="heatmap", actions=[chosen])
+
+    def _request(self, then: Callable[[Reply], None], **about: Any) -> None:
+        """A reply is dropped if the person has moved on since."""
+        asked, (robot, episode) = self._asked, self._chooser
+        self._desk.call(
+            "explain_why_not",
+            lambda reply: then(reply) if asked == self._asked else None,
+            robot_id=robot,
+            episode_id=episode,
+            step=self.step,
+            **about,
+        )
+
+    def _show_answer(self, reply: Reply) -> None:
+        self._answer, log = reply.answer, self._desk.log
+        if not (answer := reply.answer):
+            self._words.content = card("note", reply.message, "refused")
+            log.write("shown", question=self._question, refusal=reply.message)
+            return
+        ways = {"agent_path": answer.agent_path.actions, "user_path": answer.user_path.actions}
+        log.write(
+            "shown", question=self._question, text=answer.text, episode=answer.episode_id, **ways
+        )
+        self._maps |= {heat.name: heat for heat in answer.heat_maps if heat.name == VALUE}
+        self._draw()
+
+    def _show_maps(self, reply: Reply) -> None:
+        if reply.answer and self._answer and self._director.has_map:
+            self._maps = {heat.name: heat for heat in reply.answer.heat_maps}
+            self._shading.options = ("nothing", *self._maps)
+            self._shading.value = self._answer.cause if self._answer.cause in self._maps else VALUE
+            self._shading.visible = True
+            self._draw()
+
+    def _draw(self) -> None:
+        if not (answer := self._answer):
+            return
+        heat = self._maps.get(self._shading.value if self._shading.visible else VALUE)
+        if self._director.has_map:
+            self._desk.stage.show("ways", draw_ways(answer) + [draw_heat(h) for h in [heat] if h])
+        shading = (
+            heat
+            and self._director.has_map
+            and (
+                "I expect more reward"
+                if heat.name == VALUE
+                else f"more influence of the {heat.name}"
+            )
+        )
+        self._words.content = card("answer", self._question, answer, shading)
+
+    def _put_away(self) -> None:
+        self._asked += 1
+        self._answer, self._maps, self._words.content, self._shading.visible = None, {}, "", False
+        self._desk.stage.show("ways", [])

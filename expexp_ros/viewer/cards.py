@@ -1,0 +1,40 @@
+"""HTML for the page and the report. The templates escape every name and sentence."""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from expexp_ros.errors import ExpexpError
+
+if TYPE_CHECKING:
+    from expexp_ros.logs.explain import EpisodeReport
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("expexp_ros.viewer"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+@cache
+def _macros() -> Any:
+    return _TEMPLATES.get_template("cards.html").module
+
+
+def card(name: str, *arguments: object) -> str:
+    """The output of one macro of `templates/cards.html`."""
+    return str(getattr(_macros(), name)(*arguments))
+
+
+def write_report(path: Path, reports: Sequence["EpisodeReport"]) -> None:
+    """One file with no script, and no link to anything outside it."""
+    text = _TEMPLATES.get_template("report.html").render(reports=reports)
+    try:
+        path.write_text(text, encoding="utf-8", errors="replace")
+    except OSError as error:
+        raise ExpexpError(f"Cannot write {path}: {error.strerror}.") from error

@@ -1,0 +1,38 @@
+"""Things to draw, in terms that both the page and RViz can take."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from expexp_ros.sim.shapes import Pose
+from expexp_ros.task.state import Vector
+
+Colour = tuple[float, float, float, float]
+"""Red, green, blue and opacity, from 0 to 1."""
+Kind = Literal["box", "cylinder", "sphere", "text", "line", "tiles"]
+INK: Colour = (0.1, 0.12, 0.16, 1.0)
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A solid that fills a box of `size`, a `text`, a line through `points`, or a tile at each.
+
+    A line is `size[0]` thick. Each tile has `size` and its own one of `colours`. The `text` of a
+    solid is the name of the thing that it shows.
+    """
+
+    group: str
+    kind: Kind
+    size: Vector
+    pose: Pose = Pose()
+    colour: Colour = INK
+    text: str = ""
+    points: tuple[Vector, ...] = ()
+    colours: tuple[Colour, ...] = ()
+
+
+def label(group: str, text: str, position: Vector, colour: Colour = INK) -> Figure:
+    return Figure(group, "text", (0.0, 0.0, 0.15), Pose(position), colour, text)
+
+
+def line(group: str, points: list[Vector], thickness: float, colour: Colour) -> Figure:
+    return Figure(group, "line", (thickness, 0.0, 0.0), colour=colour, points=tuple(points))

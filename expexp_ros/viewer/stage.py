@@ -1,0 +1,164 @@
+"""Draw figures and an agent's picture in viser's 3D view, and point the cameras at them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import pairwise, zip_longest
+from math import cos, radians, sin, tan
+from typing import Any
+
+import numpy as np
+import trimesh
+import viser
+
+from expexp_ros.task.state import Vector
+from expexp_ros.viewer.figures import Figure
+
+FIELD_OF_VIEW = radians(35)
+_CUBE = trimesh.creation.box()
+
+
+class Stage:
+    """Figures come in layers, and each call to `show` replaces one."""
+
+    def __init__(self, server: viser.ViserServer) -> None:
+        self._server, self._scene = server, server.scene
+        self._layers: dict[str, list[tuple[Figure, Any]]] = {}
+        self._view: tuple[Vector, Vector, float, float] | None = None
+        self._rows_down = False
+        self._root = self._scene.add_frame("/map", show_axes=False)
+        self._scene.configure_default_lights(cast_shadow=False)
+        self._scene.configure_environment_map(None)
+        self._scene.add_light_hemisphere(
+            "/sky", ground_color=(190, 190, 200), intensity=1.5, position=(0, 0, 1)
+        )
+        server.on_client_connect(self._welcome)
+
+    def on_click(self, callback: Callable[[Any], None]) -> None:
+        self._scene.on_click()(callback)
+
+    def figures(self, layer: str) -> list[Figure]:
+        return [figure for figure, _ in self._layers.get(layer, ())]
+
+    def show(self, layer: str, figures: Sequence[Figure]) -> None:
+        """A figure that has only moved keeps its node."""
+        shown = []
+        with self._server.atomic():
+            pairs = zip_longest(figures, self._layers.get(layer, ()), fillvalue=None)
+            for number, (figure, before) in enumerate(pairs):
+                old, node = before or (None, None)
+                if not (figure and old and replace(old, pose=figure.pose) == figure):
+                    if node:
+                        node.remove()
+                    node = figure and self._add(f"/map/{layer}/{number}", figure)
+                elif node and figure.pose != old.pose:
+                    node.position, node.wxyz = figure.pose.position, figure.pose.orientation
+                if figure:
+                    shown.append((figure, node))
+        self._layers[layer] = shown
+
+    def show_picture(self, picture: np.ndarray, extent: Sequence[float]) -> None:
+        """Lay a picture on the ground, over `extent`: its left, right, bottom and top edge."""
+        left, right, bottom, top = extent
+        # Where rows count down, the map is mirrored, so that the picture is the right way up.
+        self._rows_down = bottom > top
+        self._root.wxyz = (0.0, 1.0, 0.0, 0.0) if self._rows_down else (1.0, 0.0, 0.0, 0.0)
+        self._root.position = (0.0, 0.0, 0.1 * self._rows_down)
+        middle = ((left + right) / 2, (bottom + top) / (-2 if self._rows_down else 2), -0.1)
+        self._scene.add_image(
+            "/picture",
+            picture,
+            right - left,
+            abs(top - bottom),
+            format="png",
+            wxyz=(0.0, 1.0, 0.0, 0.0),
+            position=middle,
+        )
+        self.look_at(middle, (right - left) / 2, abs(top - bottom) / 2, tilt=89.9)
+
+    def look_at(
+        self,
+        target: Vector,
+        half_width: float,
+        half_height: float,
+        tilt: float,
+        heading: float = 90,
+    ) -> None:
+        """Fit so much around `target` into every view. Angles are degrees down and from east."""
+        down, along = radians(tilt), radians(heading)
+        sight = cos(along) * cos(down), sin(along) * cos(down), -sin(down)
+        view = target, sight, half_width, half_height
+        if view != self._view:
+            self._view = view
+            for client in self._server.get_clients().values():
+                self._aim(client)
+
+    def place_under(
+        self, origin: Vector, direction: Vector, tops: Sequence[Figure]
+    ) -> tuple[float, float] | None:
+        """Where in the map a ray meets the top of one of the boxes `tops`, or else the ground."""
+        if direction[2] >= 0:
+            return None
+
+        def at(height: float) -> np.ndarray:
+            return origin + np.multiply(direction, (height - origin[2]) / direction[2])
+
+        for top in sorted(tops, key=lambda box: -box.pose.position[2] - box.size[2] / 2):
+            point = at(top.pose.position[2] + top.size[2] / 2)
+            inside = np.abs((point - top.pose.position) @ top.pose.rotation)[:2]
+            if (inside <= np.divide(top.size[:2], 2)).all():
+                return float(point[0]), float(point[1])
+        x, y, _ = at(0.0).tolist()
+        return x, -y if self._rows_down else y
+
+    def _welcome(self, client: viser.ClientHandle) -> None:
+        """Aim a new camera, and again whenever its window changes shape."""
+        aspect = 0.0
+
+        def fit(_: object = None) -> None:
+            nonlocal aspect
+            if aspect != client.camera.aspect:
+                aspect = client.camera.aspect
+                self._aim(client)
+
+        client.camera.on_update(fit)
+        fit()
+
+    def _aim(self, client: viser.ClientHandle) -> None:
+        if self._view:
+            target, sight, half_width, half_height = self._view
+            half = max(half_width / client.camera.aspect, half_height)
+            with client.atomic():
+                client.camera.fov = FIELD_OF_VIEW
+                client.camera.position = target - np.multiply(
+                    sight, 1.08 * half / tan(FIELD_OF_VIEW / 2)
+                )
+                client.camera.look_at = target
+
+    def _add(self, name: str, figure: Figure) -> Any:
+        scene, (width, _, height) = self._scene, figure.size
+        colour = np.multiply(figure.colour[:3], 255).astype(np.uint8)
+        where: dict[str, Any] = {"position": figure.pose.position, "wxyz": figure.pose.orientation}
+        solid: dict[str, Any] = {"color": colour, **where}
+        match figure.kind:
+            case "box":
+                return scene.add_box(name, dimensions=figure.size, **solid)
+            case "cylinder":
+                return scene.add_cylinder(name, width / 2, height, **solid)
+            case "sphere":
+                return scene.add_icosphere(name, width / 2, subdivisions=2, **solid)
+            case "text":
+                return scene.add_label(name, figure.text, anchor="bottom-center", **where)
+            case "line":
+                segments = np.array(list(pairwise(figure.points)))
+                return scene.add_line_segments(name, segments, colour, thickness=width)
+        colours = np.array(figure.colours)
+        return scene.add_batched_meshes_simple(
+            name,
+            _CUBE.vertices * figure.size,
+            _CUBE.faces,
+            np.tile((1.0, 0.0, 0.0, 0.0), (len(colours), 1)),
+            np.array(figure.points),
+            batched_colors=(255 * colours[:, :3]).astype(np.uint8),
+            batched_opacities=colours[:, 3],
+            lod="off",
+        )

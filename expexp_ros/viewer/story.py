@@ -1,0 +1,137 @@
+"""What the page knows of the robot, from the public topics."""
+
+import time
+from dataclasses import dataclass, field
+from math import inf
+from typing import NamedTuple
+
+from expexp_ros.task.explanation import Explanation
+from expexp_ros.task.speaker import Speaker
+from expexp_ros.task.spec import Task
+from expexp_ros.task.state import ActionState, Status, TaskState
+from expexp_ros.viewer.pictures import MAX_STEPS, Pictures
+
+MAX_FAILURES = 30
+
+
+class Failure(NamedTuple):
+    """An explanation, where its cause came from, and when the page heard of it."""
+
+    said: Explanation
+    source: str
+    heard: str = ""
+
+
+class Choice(NamedTuple):
+    """What an agent chose at one step, and what it could have."""
+
+    action: str
+    valid: tuple[str, ...]
+
+
+class Run(NamedTuple):
+    """A simulated episode. `outcome` is running, succeeded, failed or ended."""
+
+    episode_id: str = ""
+    outcome: str = "running"
+    seed: int = 0
+    object: str = ""
+    scenarios: tuple[str, ...] = ()
+    objects: tuple[str, ...] = ()
+
+
+@dataclass
+class Story:
+    """Of several robots, it follows the first that is heard, and then the last that failed."""
+
+    task: Task | None = None
+    timeout: float = 3.0
+    state: TaskState | None = None
+    narration: str = ""
+    run: Run = field(default_factory=Run)
+    paused: bool = False
+    failures: dict[str, Failure] = field(default_factory=dict)
+    standing: list[Failure] = field(default_factory=list)
+    choices: dict[int, Choice] = field(default_factory=dict)
+    chooser: tuple[str, str] = ("", "")
+    """The robot and the episode of `choices`."""
+    pictures: Pictures = field(default_factory=Pictures)
+    _state_at: float = -inf
+    _watchers: dict[str, tuple[float, tuple[str, str] | None]] = field(default_factory=dict)
+
+    @property
+    def failure(self) -> Failure | None:
+        """The newest failure that still stands."""
+        return self.standing[-1] if self.standing else None
+
+    @property
+    def earlier(self) -> list[Failure]:
+        """All the others, newest first."""
+        current = self.failure and self.failure.said.failure_id
+        return [one for key, one in reversed(self.failures.items()) if key != current]
+
+    def hear_state(self, state: TaskState) -> None:
+        known = self.state
+        robot = self.failure.said.robot_id if self.failure else None
+        if known is None or state.robot_id == robot or state.robot_id == known.robot_id:
+            if known and (known.robot_id, known.episode_id) != (state.robot_id, state.episode_id):
+                self.narration = ""
+            self.state, self._state_at = state, time.monotonic()
+
+    def hear_narration(self, robot_id: str, episode_id: str, text: str) -> None:
+        if self.state and (self.state.robot_id, self.state.episode_id) == (robot_id, episode_id):
+            self.narration = text
+
+    def hear_failure(self, said: Explanation, source: str) -> None:
+        self.failures[said.failure_id] = Failure(said, source, time.strftime("%H:%M:%S"))
+        if len(self.failures) > MAX_FAILURES:
+            del self.failures[next(iter(self.failures))]
+
+    def hear_choice(self, robot_id: str, episode_id: str, step: int, choice: Choice) -> None:
+        if self.chooser != (robot_id, episode_id):
+            self.chooser, self.choices = (robot_id, episode_id), {}
+        self.choices[step] = choice
+        if len(self.choices) > MAX_STEPS:
+            del self.choices[min(self.choices)]
+
+    def hear_watcher(self, name: str, complaint: tuple[str, str] | None) -> None:
+        """A sign of life from an explainer. A `complaint` is as `liveness` returns it."""
+        self._watchers[name] = time.monotonic(), complaint
+
+    def hear_pause(self, paused: bool) -> None:
+        self.paused, self._state_at = paused, time.monotonic()
+
+    def liveness(self) -> tuple[str, str]:
+        """One of live, paused, waiting and silent, and words for it."""
+        now, times = time.monotonic(), [at for at, _ in self._watchers.values()]
+        if not (times or self.state):
+            return "waiting", "Waiting for the robot"
+        if self.paused:
+            return "paused", "Paused"
+        if (age := now - (self._state_at if self.state else max(times))) > self.timeout:
+            return "silent", f"The robot has been silent for {age:.0f} s"
+        if times and (age := now - min(times)) > self.timeout:
+            return "silent", f"The robot's explainer has been silent for {age:.0f} s"
+        return next((said for _, said in self._watchers.values() if said), ("live", "Live"))
+
+    def steps(self) -> list[tuple[str, str]]:
+        """Each action's label and status."""
+        return (
+            [(self._label(a), a.status.name.lower()) for a in self.state.actions]
+            if self.state
+            else []
+        )
+
+    def failed_action_alone(self, said: Explanation) -> str:
+        """The action-based sentence, once the state that it rests on has come."""
+        state, action = self.state, self.task and self.task.actions.get(said.failed_action)
+        if not (self.task and state and action and state.episode_id == said.episode_id):
+            return ""
+        failed = any(one.status == Status.FAILED for one in state.actions)
+        return Speaker(self.task, state).say((action.failed,)) if failed else ""
+
+    def _label(self, action: ActionState) -> str:
+        known = self.task and self.task.actions.get(action.name)
+        if self.task and self.state and known and known.label:
+            return Speaker(self.task, self.state).fill(known.label)
+        return action.name.replace("_", " ")

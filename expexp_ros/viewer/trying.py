@@ -1,0 +1,77 @@
+"""The part of the page that runs a scenario, or lets a person move a thing."""
+
+from collections.abc import Callable
+
+from expexp_ros.viewer.cards import card
+from expexp_ros.viewer.desk import Desk, Reply
+from expexp_ros.viewer.scenery import THINGS
+
+TROUBLES = {
+    "occluded": "Something hides it",
+    "too_far": "It is too far away",
+    "cluttered": "Something is too close to it",
+    "not_present": "It is not there",
+    "mislocalized": "The robot gets lost",
+    "motor_fault": "A wheel motor is weak",
+    "dropped": "The robot drops it",
+    "path_blocked": "The way is blocked",
+    "place_occupied": "Its spot is taken",
+    "too_wide": "It is too wide",
+    "camera_fault": "The camera is faulty",
+    "emergency_stop": "The emergency stop is pressed",
+    "none": "Nothing goes wrong",
+}
+
+
+class Trying:
+    """While `moving`, the next click in the scene is where the chosen thing goes."""
+
+    def __init__(self, desk: Desk, go_on: Callable[[], None]) -> None:
+        self._desk, self._go_on, gui = desk, go_on, desk.gui
+        self.moving = False
+        self._object = gui.add_dropdown("Fetch the", [""])
+        self._trouble = gui.add_dropdown("What happens", [""])
+        self._run_button = desk.button("Run it", self._run)
+        self._thing = gui.add_dropdown("Or move the", [""])
+        self._move_button = desk.button("Move it", self._pick_up, color="gray")
+        self._note = gui.add_html("")
+
+    def refresh(self) -> None:
+        run = self._desk.story.run
+        things = [it.text for it in self._desk.stage.figures("scene") if it.group == THINGS]
+        troubles = [TROUBLES.get(name, name) for name in run.scenarios]
+        for choices, options in (
+            (self._object, run.objects),
+            (self._trouble, troubles),
+            (self._thing, sorted(things)),
+        ):
+            if options and choices.options != tuple(options):
+                choices.options = tuple(options)
+        self._run_button.disabled, self._move_button.disabled = not run.scenarios, not things
+
+    def put_down(self, place: tuple[float, float]) -> None:
+        self._desk.call("move_object", self._hear, name=self._thing.value, position=place)
+
+    def cancel(self) -> None:
+        self.moving, self._note.content = False, ""
+
+    def _run(self) -> None:
+        run, chosen = self._desk.story.run, self._trouble.value
+        scenario = next((name for name in run.scenarios if TROUBLES.get(name) == chosen), chosen)
+        self._note.content = card("note", "Setting the scene…")
+        task = {"object": self._object.value, "scenario": scenario, "seed": (run.seed + 1) % 2**32}
+        self._desk.call("start_task", self._hear, skip_harmless=True, **task)
+
+    def _pick_up(self) -> None:
+        desk, run = self._desk, self._desk.story.run
+        desk.pause(True)
+        if run.outcome == "succeeded":
+            desk.call("start_task", lambda _: None, object=run.object, seed=run.seed)
+        self.moving = True
+        self._note.content = card("note", "Now click the place where it should go.")
+
+    def _hear(self, reply: Reply) -> None:
+        if reply.success:
+            self._go_on()
+        else:
+            self._note.content = card("note", reply.message, "refused")

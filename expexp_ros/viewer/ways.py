@@ -1,0 +1,48 @@
+"""A why-not answer as figures: both paths, and a heat map under them."""
+
+import numpy as np
+
+from expexp_ros.sim.shapes import Pose
+from expexp_ros.viewer.figures import Colour, Figure, label, line
+from expexp_ros.why_not.answer import Answer, HeatMap
+
+MINE: Colour = (0.09, 0.42, 0.9, 1.0)
+YOURS: Colour = (0.95, 0.45, 0.05, 1.0)
+_HOT: Colour = (0.25, 0.03, 0.5, 0.7)
+
+
+def draw_ways(answer: Answer) -> list[Figure]:
+    """Each path runs a little to its own side, so that a stretch that they share shows both."""
+    figures, step = [], _spacing([*answer.agent_path.points, *answer.user_path.points])
+    for group, path, colour, side in (
+        ("agent_path", answer.agent_path, MINE, 0.1 * step),
+        ("user_path", answer.user_path, YOURS, -0.1 * step),
+    ):
+        if points := [(x + side, y + side, 0.08) for x, y in path.points]:
+            figures += [line(group, points, 0.12 * step, colour)] * (len(set(points)) > 1)
+            for point, width in (points[0], 0.2 * step), (points[-1], 0.36 * step):
+                figures.append(Figure(group, "sphere", (width,) * 3, Pose(point), colour))
+    return figures + [
+        label("start", "from here", (x, y, 0.2)) for x, y in answer.agent_path.points[:1]
+    ]
+
+
+def draw_heat(heat: HeatMap) -> Figure:
+    """The higher the value, the deeper the tile."""
+    values, side = np.array(heat.values), _spacing(list(heat.points))
+    shares = (values - values.min()) / (np.ptp(values) or 1.0)
+    colours = np.tile(_HOT, (len(values), 1))
+    colours[:, 3] *= shares
+    return Figure(
+        "heat_map",
+        "tiles",
+        (side, side, 0.004),
+        points=tuple((x, y, 0.012) for x, y in heat.points),
+        colours=tuple(map(tuple, colours.tolist())),
+    )
+
+
+def _spacing(points: list[tuple[float, float]]) -> float:
+    """The side of a cell: the least distance between two rows or two columns."""
+    gaps = np.diff(np.sort(np.reshape(points, (-1, 2)), axis=0), axis=0)
+    return float(min(gaps[gaps > 1e-6], default=1.0))
