@@ -15,10 +15,18 @@ from expexp_ros.why_not.sb3 import InfluenceCallback
 from expexp_ros.why_not.service import WhyNotService
 
 problem = Problem(
-    make_env=partial(gym.make, "FrozenLake-v1", is_slippery=False, reward_schedule=(1, -1, 0)),
+    make_env=partial(
+        gym.make,
+        "FrozenLake-v1",
+        is_slippery=False,
+        reward_schedule=(1, -1, 0),
+        render_mode="rgb_array",
+    ),
     rewards=lambda step: {"goal": max(step.reward, 0), "hole": min(step.reward, 0)},
     actions={name: f"go {name}" for name in ("left", "down", "right", "up")},
     consequences={"goal": "reach the goal", "hole": "fall into a hole"},
+    locate=lambda env: divmod(env.unwrapped.s, 4)[::-1],
+    extent=lambda env: (-0.5, 3.5, 3.5, -0.5),
 )
 
 

@@ -22,7 +22,7 @@ def rewards(step: Transition) -> dict[str, float]:
 
 
 problem = Problem(
-    make_env=partial(gym.make, "Taxi-v4"),
+    make_env=partial(gym.make, "Taxi-v4", render_mode="rgb_array"),
     rewards=rewards,
     actions={
         **{name: f"drive {name}" for name in ("south", "north", "east", "west")},

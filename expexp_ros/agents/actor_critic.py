@@ -1,6 +1,7 @@
 """The policy network of the MiniGrid and Crafter agents, which runs without an RL library."""
 
 from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
 
 import gymnasium as gym
@@ -33,9 +34,16 @@ class ActorCritic(nn.Module):
         super().__init__()
         self.actor, self.critic = _perceptron(features, actions), _perceptron(features, 1)
 
-    @torch.inference_mode()
+    @cached_property
+    def _layers(self) -> list[tuple[torch.Tensor, torch.Tensor]]:
+        """Views of the actor's weights. For a few rows, modules cost more than the sums."""
+        return [(layer.bias.detach(), layer.weight.detach().T) for layer in self.actor[::2]]
+
     def act(self, observations: np.ndarray) -> np.ndarray:
-        return self.actor(torch.tensor(observations, dtype=torch.float32)).argmax(1).numpy()
+        (*hidden, last), out = self._layers, torch.from_numpy(observations.astype(np.float32))
+        for bias, weight in hidden:
+            out = bias.addmm(out, weight).relu_()
+        return last[0].addmm(out, last[1]).numpy().argmax(1)
 
     @torch.inference_mode()
     def value(self, observations: np.ndarray) -> np.ndarray:

@@ -3,6 +3,7 @@
 from pathlib import Path
 from uuid import uuid4
 
+import gymnasium as gym
 import numpy as np
 
 from expexp_ros.agents.registry import load_agent
@@ -67,6 +68,14 @@ class Runner:
         return choice
 
     def render(self) -> np.ndarray | None:
-        """The environment as it is now, height by width by RGB, if it renders to an array."""
+        """The environment as it is now, height by width by RGB, if it can render to an array."""
         env = self._episode.env
-        return np.asarray(env.render(), np.uint8) if env.render_mode == "rgb_array" else None
+        try:
+            return np.asarray(env.render(), np.uint8) if env.render_mode == "rgb_array" else None
+        except gym.error.DependencyNotInstalled:
+            return None
+
+    def extent(self) -> tuple[float, ...]:
+        """The edges of that picture, as `Problem.extent` gives them. Empty if they are unknown."""
+        extent = self.agent.problem.extent
+        return tuple(map(float, extent(self._episode.env))) if extent else ()

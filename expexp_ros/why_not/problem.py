@@ -64,6 +64,8 @@ class Problem:
     """What to say of an action that leaves the observation as it was."""
     locate: Callable[[Any], Point] | None = None
     """Where the agent is in an environment, for drawing paths."""
+    extent: Callable[[Any], tuple[float, float, float, float]] | None = None
+    """The left, right, bottom and top edge of the rendered picture, in the units of `locate`."""
     survey: Callable[[Any], Sequence[tuple[Point, Any]]] | None = None
     """What the agent would observe at each place of an environment, for heat maps."""
     y_down: bool = True

@@ -1,5 +1,6 @@
 import copy
 
+import crafter
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
@@ -7,7 +8,9 @@ from minigrid.core.constants import OBJECT_TO_IDX
 from minigrid.minigrid_env import MiniGridEnv
 
 from expexp_ros.agents.crafter.env import DiggerEnv
+from expexp_ros.agents.crafter.game import MAP_SEED, Game
 from expexp_ros.agents.crafter.planner import plan
+from expexp_ros.agents.crafter.world import SIZE
 from expexp_ros.agents.house.env import HouseEnv
 from expexp_ros.agents.minigrid.env import PLANES, RoomEnv
 from expexp_ros.agents.seeds import SCORING_SEEDS, TRAINING_SEEDS
@@ -60,6 +63,56 @@ def test_a_crafter_copy_replays_the_same_even_if_one_is_drawn_at_night():
         if step % 50 == 30:
             env.render()
     assert env.game.world.daylight < 0.5
+
+
+def test_crafter_plays_as_the_package_itself_does():
+    class Stream:
+        """The draws of a plain generator, in place of rows of luck."""
+
+        def __init__(self):
+            self.uniform = np.random.default_rng(0).random
+
+        def randint(self, low, high):
+            return low + int(self.uniform() * (high - low))
+
+        deal = turn_to = staticmethod(lambda _: None)
+
+    class Stock(crafter.Env):
+        def _balance_chunk(self, chunk, objs):
+            super()._balance_chunk(chunk, sorted(objs, key=lambda one: tuple(one.pos)))
+
+        def _obs(self):
+            return None
+
+    game, stock = Game(), Stock(area=(SIZE, SIZE), seed=MAP_SEED)
+    stock.reset()
+    for world in (game.world, stock._world):
+        world.random = Stream()
+        for creature in world.objects:
+            creature.random = world.random
+    for step, guess in enumerate(np.random.default_rng(0).integers(17, size=250)):
+        action = plan(game) if step % 3 else guess
+        game.advance(action, None)
+        stock.step(action)
+        assert (game.world.materials == stock._world._mat_map).all()
+        assert [(*one.cell, one.inventory) for one in game.world.objects] == [
+            (*one.pos, one.inventory) for one in stock._world.objects
+        ]
+
+
+def test_crafter_runs_from_one_seed_meet_the_same_creatures_though_one_draws_more():
+    def cows(action):
+        env = DiggerEnv()
+        for _ in range(9):
+            env.step(action)
+        return [one.cell for one in env.game.world.objects if one.texture == "cow"]
+
+    wait, dig_in_the_grass = 0, 5
+    assert (
+        cows(wait)
+        == cows(dig_in_the_grass)
+        != [one.cell for one in Game().world.objects if one.texture == "cow"]
+    )
 
 
 def test_the_digger_is_paid_once_for_each_deed_on_the_way_to_the_diamond():

@@ -47,6 +47,20 @@ def test_a_runner_is_explained_by_a_service_with_its_own_copy(name):
     assert runner.render().dtype == np.uint8
 
 
+@pytest.mark.parametrize("name", SHIPPED)
+def test_the_extent_says_where_the_picture_shows_the_agent(name):
+    runner, service = Runner(name), WhyNotService(name)
+    picture, (left, right, bottom, top) = runner.render(), runner.extent()
+    service.record(step := runner.step())
+    x, y = service.ask(step.action).agent_path.points[0]
+    row, column = picture.shape[:2] * np.array([y - top, x - left]) / (bottom - top, right - left)
+    colour = {"house": (20, 20, 20), "minigrid": (255, 76, 76)}.get(name)
+    if colour:
+        assert tuple(picture[int(row), int(column)]) == colour
+    else:
+        assert (row, column) == (3.5 * 48, 4.5 * 48)
+
+
 def test_a_runner_goes_on_to_the_next_episode():
     runner = Runner("house", seed=4)
     first = runner.episode_id

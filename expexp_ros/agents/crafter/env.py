@@ -1,13 +1,15 @@
 """Crafter with the Digger's rewards and a symbolic view."""
 
 import copy
+from functools import cache
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from crafter import constants, objects
+from crafter import constants
 
-from expexp_ros.agents.crafter.game import SIZE, Game, new_game
+from expexp_ros.agents.crafter.game import Game, new_game
+from expexp_ros.agents.crafter.world import SIZE
 from expexp_ros.agents.grid import rewards_in_info
 from expexp_ros.errors import ExpexpError
 from expexp_ros.why_not.problem import Problem
@@ -37,8 +39,7 @@ SPEED_BONUS = 1.0
 _REACH = (4, 3)
 """Crafter shows this many cells to each side."""
 _SHOWN = ("water", "stone", "tree", "lava", "coal", "iron", "diamond", "table", "furnace")
-_CREATURES = {objects.Cow: 0, objects.Zombie: 1, objects.Skeleton: 1, objects.Arrow: 1}
-_PLANES = len(_SHOWN) + 2
+_CREATURES = {"Cow": 0, "Zombie": 1, "Skeleton": 1, "Arrow": 1}
 _PLANES_OF = np.array(
     [[name == shown for shown in _SHOWN] + [0, 0] for name in ("water", *constants.materials)],
     np.uint8,
@@ -46,34 +47,44 @@ _PLANES_OF = np.array(
 """By material. Beyond the map's edge is as impassable as water."""
 _COUNTED = {"health": 9, "wood": 9, "stone": 5, "coal": 1, "iron": 1}
 _FACINGS = ((-1, 0), (1, 0), (0, -1), (0, 1))
-_UP_TO = np.tri(10, 9, -1, dtype=np.uint8)
+
+
+@cache
+def _flags(count: int, size: int) -> bytes:
+    """`size` flags, of which the first `count` are set."""
+    return bytes(index < count for index in range(size))
+
+
+@cache
+def _flag(index: int, size: int) -> bytes:
+    return bytes(index == one for one in range(size))
 
 
 def observe(game: Game, steps: int) -> np.ndarray:
     """Flags for what is in view and faced, the position, the inventory, the deeds and the time."""
     player, (dx, dy) = game.player, _REACH
-    x, y = player.pos.tolist()
+    x, y = player.cell
     ground = np.zeros((SIZE + 2 * dx, SIZE + 2 * dy), np.uint8)
-    ground[dx:-dx, dy:-dy] = game.materials
-    view = _PLANES_OF[ground[x : x + 2 * dx + 1, y : y + 2 * dy + 1]]
+    ground[dx:-dx, dy:-dy] = game.world.materials
+    view = _PLANES_OF.take(ground[x : x + 2 * dx + 1, y : y + 2 * dy + 1], 0)
     for creature in game.world.objects:
-        column, row = creature.pos.tolist()
-        if abs(column - x) <= dx and abs(row - y) <= dy and type(creature) in _CREATURES:
-            view[column - x + dx, row - y + dy, len(_SHOWN) + _CREATURES[type(creature)]] = 1
-    where = np.zeros(2 * SIZE + len(_FACINGS), np.uint8)
-    where[[x, SIZE + y, 2 * SIZE + _FACINGS.index(tuple(player.facing))]] = 1
-    return np.concatenate(
-        [
-            view.ravel(),
-            view[dx + player.facing[0], dy + player.facing[1]],
-            view[dx - 1 : dx + 2, dy - 1 : dy + 2].max((0, 1)),
-            where,
-            *(_UP_TO[player.inventory[item], :most] for item, most in _COUNTED.items()),
-            _UP_TO[9 * steps // MAX_STEPS],
-            [player.sleeping, *(player.achievements[name] > 0 for name in ACHIEVEMENTS)],
-        ],
-        dtype=np.uint8,
-    )
+        column, row = creature.cell
+        if abs(column - x) <= dx and abs(row - y) <= dy and creature is not player:
+            plane = _CREATURES.get(type(creature).__name__)
+            if plane is not None:
+                view[column - x + dx, row - y + dy, len(_SHOWN) + plane] = 1
+    parts = [
+        view.tobytes(),
+        view[dx + player.facing[0], dy + player.facing[1]].tobytes(),
+        np.maximum.reduce(view[dx - 1 : dx + 2, dy - 1 : dy + 2], (0, 1)).tobytes(),
+        _flag(x, SIZE),
+        _flag(y, SIZE),
+        _flag(_FACINGS.index(player.facing), len(_FACINGS)),
+        *[_flags(player.inventory[item], most) for item, most in _COUNTED.items()],
+        _flags(9 * steps // MAX_STEPS, 9),
+        bytes([player.sleeping, *[player.achievements[name] > 0 for name in ACHIEVEMENTS]]),
+    ]
+    return np.frombuffer(bytearray().join(parts), np.uint8)
 
 
 class DiggerEnv(gym.Env):
@@ -120,6 +131,13 @@ class DiggerEnv(gym.Env):
         return self.game.picture()
 
 
+def _extent(env: DiggerEnv) -> tuple[float, float, float, float]:
+    """The picture is square, and follows the player. The inventory takes its lowest rows."""
+    (x, y), (dx, dy) = env.game.player.cell, _REACH
+    left, top, side = x - dx - 0.5, y - dy - 0.5, 2 * dx + 1
+    return left, left + side, top + side, top
+
+
 def _words(action: str) -> str:
     verb, _, thing = action.replace("wood_", "wooden ").partition("_")
     thing = thing.replace("_", " ")
@@ -145,5 +163,6 @@ def digger_problem(slip: float = 0.0) -> Problem:
         tolerance=0.25,
         max_rollouts=12,
         mode="local",
-        locate=lambda env: tuple(env.game.player.pos.tolist()),
+        locate=lambda env: env.game.player.cell,
+        extent=_extent,
     )

@@ -7,35 +7,23 @@ from typing import Any
 import crafter
 import numpy as np
 
+from expexp_ros.agents.crafter.world import CHUNK, SIZE, World
+
 MAP_SEED = 35
-SIZE = 36
 START_RADIUS = 4
 
 
-class _Luck:
-    """The game's source of chance, which draws from whichever generator it is lent."""
-
-    def __init__(self) -> None:
-        self.rng: Any = None
-
-    def uniform(self, *args: Any) -> Any:
-        return self.rng.uniform(*args) if args else self.rng.random()
-
-    def randint(self, low: int, high: int) -> int:
-        return low + int(self.rng.random() * (high - low))
-
-
 class Game(crafter.Env):
-    """All use of Crafter's private attributes is in this class."""
+    """All use of Crafter's private attributes is in this class and in `World`."""
 
     def __init__(self) -> None:
-        super().__init__(area=(SIZE, SIZE), length=None, seed=MAP_SEED)
+        super().__init__(area=(SIZE, SIZE), size=432, length=None, seed=MAP_SEED)
         self.reset()
         self._sem_view = tuple
-        self.world, self.player = self._world, self._player
-        self.world.random = self._luck = _Luck()
-        for creature in self.world.objects:
-            creature.random = self._luck
+        self.world = self._world = World(self._world)
+        self.player = self._player
+        self._view = tuple(self._view.tolist())
+        self._local_view._world = self.world
 
     def __deepcopy__(self, memo: dict) -> "Game":
         constant = (self._textures, self._item_view, self.world._mat_names, self.world._mat_ids)
@@ -48,23 +36,20 @@ class Game(crafter.Env):
         """Drawing the picture would be most of the cost of a step."""
 
     def _balance_chunk(self, chunk: Any, objs: Any) -> None:
+        self.world.random.turn_to((chunk[0] * SIZE // CHUNK + chunk[2]) // CHUNK)
         # Crafter picks from a set, whose order differs between copies.
-        super()._balance_chunk(chunk, sorted(objs, key=lambda creature: tuple(creature.pos)))
-
-    @property
-    def materials(self) -> np.ndarray:
-        """By column and row: 1 + the index in `crafter.constants.materials`."""
-        return self.world._mat_map
+        super()._balance_chunk(chunk, sorted(objs, key=lambda creature: creature.cell))
 
     def advance(self, action: int, rng: np.random.Generator) -> None:
-        self._luck.rng = rng
+        self.world.random.deal(rng)
         self.step(action)
-        self._luck.rng = None
 
     def picture(self) -> np.ndarray:
         """Night is drawn with noise, which must not use up the game's own luck."""
-        self._luck.rng = np.random.default_rng(self._step)
-        return self.render((432, 432))
+        luck, self.world.random = self.world.random, np.random.default_rng(self._step)
+        picture = self.render()
+        self.world.random = luck
+        return picture
 
 
 @cache

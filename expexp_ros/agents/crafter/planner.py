@@ -1,10 +1,13 @@
 """A scripted digger that sees the whole map. It gives the learner its first lessons."""
 
 import heapq
+from functools import lru_cache
 
+import numpy as np
 from crafter import constants, objects
 
-from expexp_ros.agents.crafter.game import SIZE, Game
+from expexp_ros.agents.crafter.game import Game
+from expexp_ros.agents.crafter.world import SIZE
 
 Cell = tuple[int, int]
 
@@ -19,6 +22,9 @@ WOOD_EACH = 3
 """Each pickaxe gets a new table on the spot, so that the digger never has to find its way back."""
 DIG_COST = 3
 HURT = 7
+CAMP, PULL = (19, 21), 1.5
+"""Each step that a material lies from the camp adds this to its cost. The nearest tree or ore
+would often lead to the zombies in the east or the skeletons in the south."""
 _NAMES = [None, *constants.materials]
 
 
@@ -46,12 +52,14 @@ def _next_action(game: Game) -> str:
     pickaxe, near = missing[0], game.world.nearby(game.player.pos, 1)[0]
     recipe = constants.make[pickaxe]
     unbuilt = [station for station in recipe["nearby"] if station not in near]
-    needs = {**PICKAXES[pickaxe], "wood": WOOD_EACH * len(missing) - 2 * ("table" in near)}
+    needs = {**PICKAXES[pickaxe], "wood": WOOD_EACH * len(missing)}
     if "furnace" in near and "furnace" in recipe["nearby"]:
         needs["stone"] = 0
     if not unbuilt and all(have[item] >= count for item, count in recipe["uses"].items()):
         return f"make_{pickaxe}"
     short = {item for item, count in needs.items() if have[item] < count}
+    if short == {"wood"} and "table" in near and have["wood"] >= needs["wood"] - 2:
+        short = set()
     if "wood" in short:
         return _fetch(game, {"tree"})
     if short:
@@ -69,32 +77,42 @@ def _diggable(game: Game) -> set[str]:
     }
 
 
+@lru_cache(maxsize=1024)
+def _estimates(targets: bytes) -> list[list[float]]:
+    """By column and row, the least cost of reaching a flagged cell if nothing were in the way."""
+    xs, ys = np.frombuffer(targets, bool).reshape(SIZE, SIZE).nonzero()
+    line, remote = np.arange(SIZE)[:, None], PULL * (abs(xs - CAMP[0]) + abs(ys - CAMP[1]))
+    costs = (abs(line - xs)[:, None] + abs(line - ys) + remote).min(2, initial=4 * SIZE)
+    costs[xs, ys] = remote
+    return costs.tolist()
+
+
 def _fetch(game: Game, wanted: set[str]) -> str:
     """The first action of the cheapest way, walking and digging, to any of these materials."""
-    ground, diggable = game.materials.tolist(), _diggable(game)
+    ground, diggable = game.world.materials, _diggable(game)
     costs = dict.fromkeys(diggable, DIG_COST) | dict.fromkeys([*constants.walkable, *wanted], 1)
-    start, facing = tuple(game.player.pos.tolist()), tuple(game.player.facing)
-    queue: list[tuple[float, Cell, Cell]] = [(0, (0, 0), start)]
+    left = _estimates(np.array([name in wanted for name in _NAMES]).take(ground).tobytes())
+    start, facing = game.player.cell, game.player.facing
+    # A*. Each entry has the estimate of the whole way, its first move, the cost so far and a cell.
+    queue: list[tuple[float, Cell, float, Cell]] = [(0, (0, 0), 0, start)]
     seen = set()
     while queue:
-        cost, first, (x, y) = heapq.heappop(queue)
+        _, first, cost, (x, y) = heapq.heappop(queue)
         if (x, y) in seen:
             continue
         seen.add((x, y))
-        if _NAMES[ground[x][y]] in wanted:
+        if cost and game.world[x, y][0] in wanted:
             material, _ = game.world[start[0] + first[0], start[1] + first[1]]
             return "do" if first == facing and material in diggable else MOVES[first]
         for move in MOVES:
-            cell = (x + move[0], y + move[1])
-            if not (0 <= cell[0] < SIZE and 0 <= cell[1] < SIZE):
-                continue
-            if (step := costs.get(_NAMES[ground[cell[0]][cell[1]]] or "")) is None:
-                continue
-            if cost == 0:
-                blocked = game.world[cell][1] is not None
-                heapq.heappush(queue, (step + 8 * blocked + 0.5 * (move != facing), move, cell))
-            else:
-                heapq.heappush(queue, (cost + step, first, cell))
+            column, row = cell = x + move[0], y + move[1]
+            material, creature = game.world[cell]
+            if material in costs and cell not in seen:
+                total = cost + costs[material]
+                if not cost:
+                    total += 8 * (creature is not None) + 0.5 * (move != facing)
+                entry = total + left[column][row], first if cost else move, total, cell
+                heapq.heappush(queue, entry)
     return "noop"
 
 

@@ -12,7 +12,15 @@ from expexp_ros.agents.grid import GridWorld, Pose, grid_problem
 from expexp_ros.errors import ExpexpError
 from expexp_ros.house import plan
 from expexp_ros.house.generate import generate_house
-from expexp_ros.house.plan import DIRECTIONS, MAX_COLUMNS, MAX_ROWS, Cell, House, centre_of
+from expexp_ros.house.plan import (
+    CELL_SIZE,
+    DIRECTIONS,
+    MAX_COLUMNS,
+    MAX_ROWS,
+    Cell,
+    House,
+    centre_of,
+)
 from expexp_ros.why_not.problem import Point, Problem
 from expexp_ros.yaml_file import Schema
 
@@ -33,6 +41,12 @@ NEIGHBOURS = np.array(
 )
 """For each direction, the index of each cell's neighbour."""
 
+_EXTENT = (
+    -0.5 * CELL_SIZE,
+    (MAX_COLUMNS - 0.5) * CELL_SIZE,
+    -0.5 * CELL_SIZE,
+    (MAX_ROWS - 0.5) * CELL_SIZE,
+)
 _KIND_OF = dict.fromkeys(plan.SAFE, FLOOR) | {
     plan.STAIRS: STAIRS,
     plan.WET_FLOOR: WET_FLOOR,
@@ -179,6 +193,7 @@ def house_problem(slip: float = 0.0) -> Problem:
             "wet floor": "drive over the wet floor",
         },
         no_effect="I would find the way blocked",
+        extent=lambda _: _EXTENT,
         y_down=False,
         reset_options=True,
     )

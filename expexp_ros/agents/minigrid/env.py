@@ -165,4 +165,5 @@ def room_problem(slip: float = 0.0) -> Problem:
         actions={"left": "turn left", "right": "turn right", "forward": "go forward"},
         consequences={"goal": "reach the green square", HAZARD: "step on a dangerous blue box"},
         no_effect="I would find the way blocked",
+        extent=lambda _: (-0.5, SIZE - 0.5, SIZE - 0.5, -0.5),
     )
