@@ -79,9 +79,11 @@ causes:
       {text: "Please move {culprit} away from {object}.", verb: move_aside, target: "{culprit}"}
     evidence: ["The nearest thing is {nearest_object_gap} m from {object}."]
   not_present:
-    because: it is not on {place}
+    # Not "it is not on {place}": it may be elsewhere on it, out of sight.
+    because: it is not where I last saw it on {place}
     actions: [detect]
-    recovery: {text: "Please put {object} on {place}.", verb: put_on_table, target: "{object}"}
+    recovery:
+      {text: "Please put {object} on {place}, in front of me.", verb: put_on_table, target: "{object}"}
     evidence: ["Of the spot where I remember {object}, {unseen_share}% was hidden from me."]
   occluded:
     because: "{culprit} is hiding it"

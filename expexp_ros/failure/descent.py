@@ -40,7 +40,9 @@ class Course(NamedTuple):
             logits.flatten(0, 1), tokens.flatten(), ignore_index=PAD, reduction="sum"
         )
         if (entities != NO_POINTER).any():
-            pointed = network.point_at(encoded, states, self.positions[rows])
+            pointed = network.point_at(encoded, states)[
+                torch.arange(len(rows)), self.positions[rows]
+            ]
             loss = loss + cross_entropy(pointed, entities, reduction="sum")
         return loss / len(rows)
 

@@ -43,7 +43,7 @@ class Evidence:
 def read_evidence(task: Task, sample: Sample, signals: tuple[str, ...]) -> Evidence:
     """The evidence in a sample's window."""
     state, window = sample.state, task.window
-    values = np.array([features.signal_values(signals, past) for past in sample.history])
+    values = features.signal_table(signals, sample.history)
     ages = state.stamp - np.array([past.stamp for past in sample.history])
     step = window.steps - 1 - (ages * window.steps / window.seconds + 1e-6).astype(int)
     desired, entities = features.find_desired(state), features.usable_entities(state)

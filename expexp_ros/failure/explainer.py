@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import compress
 from pathlib import Path
 
 import torch
@@ -16,13 +17,13 @@ from expexp_ros.failure.familiarity import Familiarity
 from expexp_ros.failure.network import Batch, Network, stack
 from expexp_ros.failure.sentences import (
     END,
+    PAD,
     PROGRESS,
     Script,
     Words,
-    pointer_position,
     progress_words,
 )
-from expexp_ros.failure.wording import Reading, names_culprit, word_explanation
+from expexp_ros.failure.wording import Reading, word_explanation
 from expexp_ros.model_files import building_from, load_model, save_model
 from expexp_ros.resources import MODELS
 from expexp_ros.task.explanation import STYLES, UNKNOWN, Explanation
@@ -64,7 +65,6 @@ class Explainer:
         self.network = Network(design, *map(len, sizes)).eval()
         self.familiarity = Familiarity(len(settings.causes), len(self.signals))
         self._parts = nn.ModuleDict({"network": self.network, "familiarity": self.familiarity})
-        self._pointing = {cause for cause in settings.causes if names_culprit(self.task, cause)}
         self._narration = lru_cache(maxsize=1024)(self._decode_progress)
 
     @classmethod
@@ -115,38 +115,43 @@ class Explainer:
 
     @torch.inference_mode()
     def score(self, action: str, batch: Batch) -> tuple[Tensor, Tensor | None]:
-        """Decode every sentence that may be said of `action`, word by word: a beam with no limit.
+        """Decode every sentence that may be said of `action`: a beam with no limit.
 
-        Returns each sentence's log-probability, and for each the probability of each entity.
+        Returns each sentence's log-probability and, for each cause that points at a thing, the
+        probability of each entity.
         """
         network, choices, count = self.network, self.script.choices[action], len(batch.steps)
-        encoded = network.encode(network.scale(batch)).repeat(len(choices.causes))
-        logits, states = network.decode(encoded, choices.tokens.repeat(count, 1))
-        allowed = logits.unflatten(0, (count, -1)).masked_fill(~choices.allowed, -torch.inf)
-        tokens = choices.tokens.expand(count, -1, -1)[..., None]
-        scores = allowed.log_softmax(3).gather(3, tokens).sum((2, 3))
-        if not (self.settings.design.geometry and self._pointing.intersection(choices.causes)):
+        encoded = network.encode(network.scale(batch))
+        decoded = network.decode(encoded.repeat(len(choices.stems)), choices.stems.repeat(count, 1))
+        logits, states = (part.reshape(count, -1, part.shape[2]) for part in decoded)
+        padding = choices.words == PAD
+        words = logits[:, choices.forks, choices.words].masked_fill(padding, -torch.inf)
+        scores = words.log_softmax(2).masked_fill(padding, 0.0).flatten(1) @ choices.taken
+        if not (self.settings.design.geometry and choices.pointing):
             return scores, None
-        positions = torch.tensor([pointer_position(words) for words in choices.sentences] * count)
-        return scores, network.point_at(encoded, states, positions).softmax(1).unflatten(
-            0, (count, -1)
-        )
+        return scores, network.point_at(encoded, states[:, choices.pointers]).softmax(2)
 
+    @torch.inference_mode()
     def _read_guarded(self, action: str, evidence: list[Evidence]) -> list[Reading]:
         choices, batch = self.script.choices[action], stack(evidence, self.settings.names)
         scores, pointers = self.score(action, batch)
-        chances = (scores / self.settings.temperature).softmax(1)
-        familiar = self._find_familiar(choices.causes, batch.summary)
+        chances = (scores / self.settings.temperature).softmax(1).tolist()
+        sure, entities = (
+            (part.tolist() for part in pointers.max(2)) if pointers is not None else ([], [])
+        )
+        fits = self.familiarity.fits(batch.summary).tolist()
         readings = []
         for row, one in enumerate(evidence):
-            probabilities = dict(zip(choices.causes, chances[row].tolist(), strict=True))
+            probabilities = dict(zip(choices.causes, chances[row], strict=True))
             possible = {c: p for c, p in probabilities.items() if self._is_possible(c, one)}
-            cause, second = self._choose_causes(possible, familiar[row])
-            culprits = {}
-            for given in self._pointing.intersection((cause, second)):
-                assert pointers is not None
-                chance, entity = pointers[row, choices.causes.index(given)].max(0)
-                culprits[given] = one.names[entity] if chance >= SURE_OF_CULPRIT else ""
+            cause, second = self._choose_causes(
+                possible, set(compress(self.settings.causes, fits[row]))
+            )
+            culprits = {
+                given: one.names[entities[row][i]] if sure[row][i] >= SURE_OF_CULPRIT else ""
+                for i, given in enumerate(choices.pointing)
+                if sure and given in (cause, second)
+            }
             words = choices.sentences[choices.causes.index(cause)]
             readings.append(Reading(words, cause, second, probabilities, culprits))
         return readings
@@ -155,18 +160,6 @@ class Explainer:
         bounds = {} if cause == UNKNOWN else self.task.causes[cause].only_if
         last = evidence.summary[STATISTICS.index("last")]
         return all(within.hold(last[self.signals.index(name)]) for name, within in bounds.items())
-
-    def _find_familiar(self, causes: Sequence[str], summary: Tensor) -> list[set[str]]:
-        """For each sample, the causes whose training examples its evidence is like."""
-        known = [cause for cause in causes if cause in self.settings.causes]
-        index = torch.tensor(
-            [self.settings.causes.index(cause) for cause in known], dtype=torch.long
-        )
-        strangeness = self.familiarity.strangeness(
-            summary.repeat_interleave(len(known), 0), index.repeat(len(summary))
-        )
-        fits = (strangeness <= self.familiarity.threshold).view(len(summary), len(known)).tolist()
-        return [{cause for cause, fit in zip(known, row, strict=True) if fit} for row in fits]
 
     def _choose_causes(
         self, probabilities: dict[str, float], familiar: set[str]

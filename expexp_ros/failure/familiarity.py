@@ -44,7 +44,7 @@ class Familiarity(nn.Module):
             kept = groups % _FOLDS != fold
             self._set_ranges(values[kept], causes[kept])
             held = ~kept & torch.isin(causes, causes[kept])
-            scores.append(self.strangeness(summary[held], causes[held]))
+            scores.append(self._strangeness(summary[held]).gather(1, causes[held, None])[:, 0])
         self._set_ranges(values, causes)
         if len(held_out := torch.cat(scores)):
             # Few examples cannot show so rare a score. It is taken to grow with its rarity.
@@ -52,11 +52,15 @@ class Familiarity(nn.Module):
             rare = float(held_out.quantile(1 - FALSE_ALARMS)) * rarity
             self.threshold.fill_(max(rare, MIN_THRESHOLD))
 
-    def strangeness(self, summary: Tensor, causes: Tensor) -> Tensor:
-        """How far the strangest signal lies outside its range, in widths of that range."""
-        values, low, high = _values(summary), self.low[causes], self.high[causes]
+    def fits(self, summary: Tensor) -> Tensor:
+        """For each sample and cause, whether the evidence is like that cause's."""
+        return self._strangeness(summary) <= self.threshold
+
+    def _strangeness(self, summary: Tensor) -> Tensor:
+        """How far the strangest signal lies outside each cause's range, in widths of that range."""
+        values, low, high = _values(summary)[:, None], self.low, self.high
         outside = (low - values).maximum(values - high) / (high - low + _SPREAD * self.unit)
-        return outside.nan_to_num().amax(1).clamp(0, 1e6)
+        return outside.nan_to_num().amax(2).clamp(0, 1e6)
 
     def _set_ranges(self, values: Tensor, causes: Tensor) -> None:
         for cause in causes.unique():

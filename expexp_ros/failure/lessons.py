@@ -8,8 +8,7 @@ from expexp_ros.errors import require_known
 from expexp_ros.failure.design import Design
 from expexp_ros.failure.evidence import Evidence, progress_evidence, read_evidence
 from expexp_ros.failure.explainer import Explainer
-from expexp_ros.failure.sentences import Words, failure_words, progress_words
-from expexp_ros.failure.wording import names_culprit
+from expexp_ros.failure.sentences import Words, failure_words, names_culprit, progress_words
 from expexp_ros.task.explanation import UNKNOWN
 from expexp_ros.task.features import action_statuses
 from expexp_ros.task.spec import Task

@@ -102,7 +102,7 @@ class Encoded(NamedTuple):
     suspects: Tensor
 
     def repeat(self, times: int) -> "Encoded":
-        return Encoded(*(part.repeat_interleave(times, 0) for part in self))
+        return Encoded(*(part.repeat_interleave(times, 0) for part in self)) if times > 1 else self
 
 
 def _layers(inputs: int, hidden: int, outputs: int, dropout: float) -> nn.Sequential:
@@ -190,11 +190,10 @@ class Network(nn.Module):
         joined = torch.cat(outputs, 1)
         return self.write_word(joined), joined[..., : state.shape[2]]
 
-    def point_at(self, encoded: Encoded, states: Tensor, positions: Tensor) -> Tensor:
-        """The logits of each entity being the culprit, at one position of each sentence."""
-        query = self.point(states[torch.arange(len(states)), positions])
-        logits = (encoded.entities @ query[..., None])[..., 0]
-        return logits.masked_fill(~encoded.suspects, -torch.inf)
+    def point_at(self, encoded: Encoded, states: Tensor) -> Tensor:
+        """The logits of each entity being the culprit, at each of the decoder's `states`."""
+        logits = self.point(states) @ encoded.entities.transpose(1, 2)
+        return logits.masked_fill(~encoded.suspects[:, None], -torch.inf)
 
     def _attend(self, encoded: Encoded, states: Tensor) -> Tensor:
         scores = (

@@ -1,7 +1,7 @@
 """The task file's sentences as words, and which word may follow which."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 import torch
@@ -17,6 +17,7 @@ PROGRESS = ""
 """The cause of a sentence that narrates."""
 CULPRIT = "{culprit}"
 Words = tuple[str, ...]
+Tokens = tuple[int, ...]
 
 
 def split_words(*phrases: str) -> Words:
@@ -43,12 +44,22 @@ def progress_words(task: Task, statuses: Sequence[Status]) -> Words:
 
 @dataclass(frozen=True)
 class Choices:
-    """Sentences that compete. `allowed[s, i]` marks what may be word i of sentence s."""
+    """Sentences that compete, as a tree of their words.
+
+    Where only one word may follow, it is certain. So the decoder need only run along the `stems`,
+    which lead to the last fork or pointer of each branch. `forks` and `pointers` number the
+    decoder's steps over all stems. Each fork has its `words`, padded. `taken` has a row for
+    each of those, and a column for each sentence. `pointing` causes have one pointer each.
+    """
 
     causes: tuple[str, ...]
     sentences: tuple[Words, ...]
-    tokens: Tensor
-    allowed: Tensor
+    stems: Tensor
+    forks: Tensor
+    words: Tensor
+    taken: Tensor
+    pointing: tuple[str, ...]
+    pointers: Tensor
 
 
 class Script:
@@ -67,8 +78,10 @@ class Script:
         used = {word for group in groups.values() for _, words in group for word in words}
         self.vocabulary = ("<pad>", "<start>", "<end>", *sorted(used))
         self._index = {word: i for i, word in enumerate(self.vocabulary)}
-        self.choices = {action: self._build_choices(group) for action, group in groups.items()}
-        self.longest = max(choices.tokens.shape[1] for choices in self.choices.values())
+        self.choices = {
+            action: self._build_choices(task, group) for action, group in groups.items()
+        }
+        self.longest = 1 + max(len(words) for group in groups.values() for _, words in group)
 
     def encode(self, sentences: Sequence[Words]) -> Tensor:
         """Each sentence's tokens with the end mark, padded to one length."""
@@ -79,18 +92,47 @@ class Script:
         """The words before the end mark."""
         return tuple(self.vocabulary[token] for token in tokens[: [*tokens, END].index(END)])
 
-    def _build_choices(self, group: list[tuple[str, Words]]) -> Choices:
+    def _build_choices(self, task: Task, group: list[tuple[str, Words]]) -> Choices:
         causes, sentences = zip(*group, strict=True)
-        tokens, following = self.encode(sentences), defaultdict(set)
-        prefixes = [[tuple(row[:i]) for i in range(len(row))] for row in tokens.tolist()]
-        for row, starts in zip(tokens.tolist(), prefixes, strict=True):
-            for start, token in zip(starts, row, strict=True):
-                following[start].add(token)
-        allowed = torch.zeros(*tokens.shape, len(self.vocabulary), dtype=torch.bool)
-        for s, starts in enumerate(prefixes):
-            for i, start in enumerate(starts):
-                allowed[s, i, list(following[start])] = True
-        return Choices(causes, sentences, tokens, allowed)
+        rows = [(*(self._index[word] for word in words), END) for words in sentences]
+        following: dict[Tokens, set[int]] = defaultdict(set)
+        for row in rows:
+            for i, token in enumerate(row):
+                following[row[:i]].add(token)
+        forks = [start for start, tokens in following.items() if len(tokens) > 1]
+        pointers = {
+            cause: row[: pointer_position(words)]
+            for (cause, words), row in zip(group, rows, strict=True)
+            if cause != PROGRESS and names_culprit(task, cause)
+        }
+        stems: list[Tokens] = []
+        for start in sorted({(), *forks, *pointers.values()}, reverse=True):
+            if not (stems and stems[-1][: len(start)] == start):
+                stems.append(start)
+        tokens = pad_sequence([torch.tensor([*stem, PAD]) for stem in stems], batch_first=True)
+
+        def steps(starts: Iterable[Tokens]) -> Tensor:
+            found = (
+                next((k, len(s)) for k, stem in enumerate(stems) if stem[: len(s)] == s)
+                for s in starts
+            )
+            return torch.tensor([k * tokens.shape[1] + i for k, i in found], dtype=torch.long)
+
+        words = torch.full((len(forks), len(rows)), PAD)
+        taken = torch.zeros(*words.shape, len(rows))
+        for fork, start in enumerate(forks):
+            options = sorted(following[start])
+            words[fork, : len(options)] = torch.tensor(options)
+            for number, row in enumerate(rows):
+                if row[: len(start)] == start:
+                    taken[fork, options.index(row[len(start)]), number] = 1.0
+        at_forks = steps(forks)[:, None], words, taken.flatten(0, 1)
+        return Choices(causes, sentences, tokens, *at_forks, (*pointers,), steps(pointers.values()))
+
+
+def names_culprit(task: Task, cause: str) -> bool:
+    """Whether anything that is said about a cause points at a thing."""
+    return cause != UNKNOWN and CULPRIT in task.causes[cause].model_dump_json()
 
 
 def pointer_position(words: Words) -> int:

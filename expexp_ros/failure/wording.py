@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from math import isfinite
 
-from expexp_ros.failure.sentences import CULPRIT, Words, split_words
+from expexp_ros.failure.sentences import Words, split_words
 from expexp_ros.task.explanation import UNKNOWN, Candidate, Explanation, Recovery
 from expexp_ros.task.speaker import Speaker, sentence
 from expexp_ros.task.spec import SLOT, Task
@@ -60,11 +60,6 @@ def word_explanation(task: Task, sample: Sample, reading: Reading, style: str) -
         tuple(Candidate(cause, p) for cause, p in ranking if cause != reading.cause),
         tuple(evidence),
     )
-
-
-def names_culprit(task: Task, cause: str) -> bool:
-    """Whether anything that is said about a cause points at a thing."""
-    return cause != UNKNOWN and CULPRIT in task.causes[cause].model_dump_json()
 
 
 def _word_text(

@@ -4,14 +4,15 @@ import math
 from array import array
 from collections.abc import Collection
 from dataclasses import fields
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from transforms3d.euler import quat2euler
 
 from expexp_ros.errors import ExpexpError
 from expexp_ros.task.mapping import Value
 from expexp_ros.task.state import ActionState, Entity, Status, TaskState, Vector
+from expexp_ros.task.tracker import check_counts
 
 MAX_ITEMS = 64
 """Longer arrays are scans and pictures, not signals."""
@@ -73,8 +74,8 @@ def point_from_ros(point: Any) -> Vector:
 def pose_from_ros(pose: Any) -> Vector:
     """To x, y and yaw."""
     q = pose.orientation
-    finite = math.isfinite(q.w * q.w + q.x * q.x + q.y * q.y + q.z * q.z)
-    yaw = quat2euler((q.w, q.x, q.y, q.z))[2] if finite else math.nan
+    w, x, y, z = q.w, q.x, q.y, q.z
+    yaw = math.atan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
     return pose.position.x, pose.position.y, yaw
 
 
@@ -88,12 +89,19 @@ def entity_from_ros(entity: Any) -> Entity:
 
 
 def action_from_ros(action: Any) -> ActionState:
-    if action.status not in STATUSES:
-        raise ExpexpError(f"An action has status {action.status}. Valid: 0 to {max(STATUSES)}.")
-    return ActionState(action.name, STATUSES[action.status], action.attempt)
+    return _action(action.name, action.status, action.attempt)
+
+
+@lru_cache(maxsize=256)
+def _action(name: str, status: int, attempt: int) -> ActionState:
+    """Most states repeat the actions of the one before."""
+    if status not in STATUSES:
+        raise ExpexpError(f"An action has status {status}. Valid: 0 to {max(STATUSES)}.")
+    return ActionState(name, STATUSES[status], attempt)
 
 
 def task_state_from_ros(message: Any) -> TaskState:
+    check_counts(message)
     return TaskState(
         stamp=stamp_from_ros(message.header.stamp),
         robot_id=message.robot_id,

@@ -2,9 +2,9 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from datetime import datetime
 from itertools import count
 from pathlib import Path
@@ -22,6 +22,8 @@ FORMAT, VERSION = "expexp_ros recording", 1
 MAX_LINE = 1_000_000
 END = b'["End", {}]\n'
 KINDS = {kind.__name__: TypeAdapter(kind) for kind in get_args(Event)}
+_LINE = re.compile(rb'\s*\[\s*"(\w+)"\s*,(.*)]\s*')
+"""A kind and its fields. Pydantic reads these twice as fast from JSON as from Python."""
 
 
 class Header(BaseModel):
@@ -62,7 +64,8 @@ class Recorder:
         self._append(header.model_dump_json().encode() + b"\n")
 
     def write(self, event: Event) -> None:
-        self._append(json.dumps([type(event).__name__, asdict(event)]).encode() + b"\n")
+        kind = type(event).__name__
+        self._append(json.dumps([kind, KINDS[kind].dump_python(event)]).encode() + b"\n")
 
     def end(self) -> None:
         """Mark the file as whole, and have it on the disk."""
@@ -107,9 +110,9 @@ def read_recording(path: Path, warn: Warn) -> Iterator[Event]:
             if (line := file.readline(MAX_LINE)).strip() == END.strip():
                 return
             try:
-                kind, fields = json.loads(line)
-                event = KINDS[kind].validate_python(fields)
-            except (ValueError, TypeError, KeyError, RecursionError):
+                kind, fields = match.groups() if (match := _LINE.fullmatch(line)) else (b"", b"")
+                event = KINDS[kind.decode()].validate_json(fields)
+            except (ValidationError, KeyError):
                 warn(f"{path} is cut off or damaged at line {number}. It was read up to there.")
                 return
             if number == 2:

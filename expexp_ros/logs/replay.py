@@ -95,6 +95,8 @@ class Replay:
         elif isinstance(event, State):
             state = event.state
             before = self._actions.get(key := (state.robot_id, state.episode_id), ())
+            if state.actions == before:
+                return
             remember(self._actions, key, state.actions, MAX_ROBOTS)
             for action in state.actions:
                 if action not in before and action.status in STATUS_NOTES:

@@ -76,6 +76,9 @@ class Investigator:
     def feed(self, event: Event) -> list[Case]:
         """The failures that are settled once this event has come."""
         cases = self.settle(event.time)
+        if isinstance(event, State):
+            samples = self.tracker.update(event.state) if self.tracker else []
+            return cases + [Case(sample=sample) for sample in samples if sample.failed_action]
         self._checks.feed(event)
         if isinstance(event, Goal):
             self._aborts.feed(event)
@@ -86,9 +89,6 @@ class Investigator:
         elif isinstance(event, Report):
             finding = self._wording.of_report(event, self._checks.observe(event.time, None))
             cases += self._tell(Case(finding), finding, "")
-        elif isinstance(event, State) and self.tracker:
-            samples = self.tracker.update(event.state)
-            cases += [Case(sample=sample) for sample in samples if sample.failed_action]
         for sample in self.sampler.feed(event) if self.sampler else ():
             if isinstance(event, Goal) and event.status == "aborted" and self._reported:
                 remember(self._samples, event.goal_id, sample, 16)
@@ -102,7 +102,10 @@ class Investigator:
         """The failures that have come to count by `now`, although no event has come."""
         if now < self._time - LATE_SECONDS:
             self._start_afresh()
-        self._time, cases = now, []
+        self._time = now
+        if self.idle:
+            return []
+        cases = []
         while self._held and self._held[0].state.stamp + GRACE_SECONDS <= now:
             sample = self._held.pop(0)
             if near := self._aborts.pending_near(sample.state.stamp):

@@ -1,7 +1,7 @@
 """What every node here has: described parameters, wall-clock timers and diagnostics."""
 
 from collections.abc import Callable, Collection
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rcl_interfaces.msg import (
@@ -11,9 +11,11 @@ from rcl_interfaces.msg import (
     SetParametersResult,
 )
 from rclpy.clock import Clock, ClockType
+from rclpy.event_handler import PublisherEventCallbacks
 from rclpy.exceptions import ParameterException
 from rclpy.node import Node
 from rclpy.parameter import Parameter
+from rclpy.publisher import Publisher
 from rclpy.timer import Timer
 from rclpy.validate_namespace import validate_namespace
 
@@ -34,6 +36,11 @@ class BaseNode(Node):
         self._wall_clock = Clock(clock_type=ClockType.STEADY_TIME)
         self._choices: dict[str, Collection[str]] = {}
         self.add_on_set_parameters_callback(self._check_choices)
+
+    def create_publisher(self, *arguments: Any, **options: Any) -> Publisher:
+        """Without rclpy's event handlers, which the executor would go through for each message."""
+        options.setdefault("event_callbacks", PublisherEventCallbacks(use_default_callbacks=False))
+        return super().create_publisher(*arguments, **options)
 
     def parameter(
         self,

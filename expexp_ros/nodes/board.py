@@ -25,13 +25,15 @@ class FailureBoard:
         self._active = node.create_publisher(msg.ActiveFailures, "active_failures", qos.LATEST)
         self._posted: dict[str, msg.FailureExplanation] = {}
         self._changed = True
-        node.every(0.2, self._list_active)
+        self._timer = node.every(0.2, self._list_active)
 
     def post(self, explanation: Explanation, source: str) -> None:
         message = explanation_to_ros(explanation, source)
         self._each.publish(message)
         self._posted[message.failure_id] = message
         self._changed = True
+        if self._timer.is_canceled():
+            self._timer.reset()
         self._node.get_logger().info(
             f"{message.robot_id}: {message.text} {message.recovery}".strip()
         )
@@ -45,6 +47,8 @@ class FailureBoard:
             message = msg.ActiveFailures(failures=list(self._posted.values()))
             message.header.stamp = self._node.get_clock().now().to_msg()
             self._active.publish(message)
+        if not self._posted:
+            self._timer.cancel()
 
     def close(self) -> None:
         """Wait until the subscribers have what was published."""

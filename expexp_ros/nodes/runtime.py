@@ -1,6 +1,7 @@
 """Start ROS, spin one node on the main thread, and stop cleanly."""
 
 import atexit
+import gc
 import math
 import signal
 import time
@@ -38,7 +39,7 @@ class Spinner(Generic[N]):
         while not self.interrupted and time.monotonic() < deadline:
             if done():
                 return True
-            self.executor.spin_once(timeout_sec=0.1)
+            self.executor.spin_once(timeout_sec=0.25)
         return False
 
 
@@ -59,6 +60,7 @@ def running(make_node: Callable[[], N], arguments: list[str]) -> Iterator[Spinne
         _handle_signals(spinner.interrupt)
         # Python restores the default handlers while it exits, when a second Ctrl-C would kill it.
         atexit.register(_handle_signals, signal.SIG_IGN)
+        gc.freeze()  # Or each full collection would go through all of torch, for some 50 ms.
         yield spinner
 
 

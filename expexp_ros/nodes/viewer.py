@@ -96,7 +96,7 @@ class ViewerNode(BaseNode):
             story.run = Run(m.episode_id, OUTCOMES[m.outcome], m.seed, m.object, *offered)
 
         def on_step(m: msg.AgentStep) -> None:
-            choice = Choice(m.action, tuple(m.valid_actions))
+            choice = Choice(m.action, tuple(dict.fromkeys(m.valid_actions)))
             story.hear_choice(m.robot_id, m.episode_id, m.step, choice)
 
         def on_view(m: msg.AgentView) -> None:
@@ -123,14 +123,17 @@ class ViewerNode(BaseNode):
                 self._story.hear_watcher(node, (kind, status.message) if kind else None)
 
     def _refresh(self) -> None:
-        """The moving scene is the dear part, so it is asked for only while a page is open."""
-        wanted = self._has_scene and bool(self._server.get_clients())
+        """While no browser is open, nothing is shown and the moving scene is not asked for."""
+        watched = bool(self._server.get_clients())
+        wanted = watched and self._has_scene
         if wanted and not self._scene:
             self._scene = self._watch_markers("scene")
         elif self._scene and not wanted:
             self._scene.close()
             self._scene = None
-        self._page.refresh()
+        self._desk.work()
+        if watched:
+            self._page.refresh()
         failure, state = self._story.failure, self._story.state
         self._marks.show(failure and failure.said, "map" if state else "base_link")
 

@@ -1,7 +1,10 @@
 """Numbers that follow from a task state. NaN means that the robot does not know."""
 
-from collections.abc import Callable
-from math import atan2, cos, hypot, isfinite, nan, sin
+from collections.abc import Sequence
+from math import atan2, cos, hypot, inf, isfinite, nan, sin
+
+import numpy as np
+from numpy.typing import NDArray
 
 from expexp_ros.task.spec import Task
 from expexp_ros.task.state import Entity, Status, TaskState, Vector
@@ -49,39 +52,44 @@ def find_desired(state: TaskState) -> Entity | None:
     return max(named, key=lambda entity: entity.detected, default=None)
 
 
-def _nearest_gap(state: TaskState, desired: Entity) -> float:
-    others = (e for e in usable_entities(state) if e.detected and e is not desired)
-    return min((max(gap(desired, other), 0.0) for other in others), default=nan)
+def _describe_object(state: TaskState) -> tuple[Vector, dict[str, float]]:
+    """Where the desired object is, and the signals that follow from the entities alone."""
+    if not (desired := find_desired(state)):
+        return (nan, nan, nan), {}
+    nearest, (x, y, _), radius = inf, desired.position, max(map(abs, desired.size[:2]))
+    for other in usable_entities(state):
+        (a, b, _), (width, depth, _) = other.position, other.size
+        at_least = hypot(a - x, b - y) - (radius + max(abs(width), abs(depth))) / 2
+        if at_least < nearest and other.detected and other is not desired:
+            nearest = min(nearest, gap(desired, other))
+    return desired.position, {
+        "object_present": float(desired.detected),
+        "object_visible": desired.visible,
+        "object_width": min(desired.size[:2]),
+        "nearest_object_gap": max(nearest, 0.0),
+    }
 
 
-_OF_ROBOT: dict[str, Callable[[TaskState], float]] = {
-    "goal_distance": lambda state: distance(state.pose, state.goal_position),
-    "linear_velocity": lambda state: state.velocity[0],
-    "angular_velocity": lambda state: state.velocity[1],
-    "commanded_linear_velocity": lambda state: state.commanded_velocity[0],
-    "commanded_angular_velocity": lambda state: state.commanded_velocity[1],
-}
-_OF_OBJECT: dict[str, Callable[[TaskState, Entity], float]] = {
-    "object_distance": lambda state, desired: distance(state.pose, desired.position),
-    "object_present": lambda _, desired: float(desired.detected),
-    "object_visible": lambda _, desired: desired.visible,
-    "object_width": lambda _, desired: min(desired.size[:2]),
-    "nearest_object_gap": _nearest_gap,
-}
-
-
-def signal_values(names: tuple[str, ...], state: TaskState) -> list[float]:
-    """Each named signal: the robot's own if it sends one, and otherwise the derived one."""
-    desired = find_desired(state)
-
-    def read(name: str) -> float:
-        if name in state.signals:
-            return state.signals[name]
-        if name in _OF_ROBOT:
-            return _OF_ROBOT[name](state)
-        return _OF_OBJECT[name](state, desired) if desired and name in _OF_OBJECT else nan
-
-    return [value if abs(value) < MAX_MAGNITUDE else nan for value in map(read, names)]
+def signal_table(names: Sequence[str], states: Sequence[TaskState]) -> NDArray[np.float64]:
+    """A row for each state. A signal is the robot's own if it sends one, or else derived."""
+    values: list[float | None] = []
+    subject = None
+    for state in states:
+        if subject != (subject := (state.desired_object, state.entities)):
+            position, of_object = _describe_object(state)
+        known = {
+            "goal_distance": distance(state.pose, state.goal_position),
+            "object_distance": distance(state.pose, position),
+            "linear_velocity": state.velocity[0],
+            "angular_velocity": state.velocity[1],
+            "commanded_linear_velocity": state.commanded_velocity[0],
+            "commanded_angular_velocity": state.commanded_velocity[1],
+            **of_object,
+            **state.signals,
+        }
+        values += map(known.get, names)
+    table = np.array(values, float).reshape(len(states), len(names))
+    return np.where(np.abs(table) < MAX_MAGNITUDE, table, nan)
 
 
 def action_statuses(task: Task, state: TaskState) -> tuple[Status, ...]:
@@ -92,7 +100,7 @@ def action_statuses(task: Task, state: TaskState) -> tuple[Status, ...]:
 
 def feature_vector(task: Task, state: TaskState) -> dict[str, float]:
     """The signals, then each action's status: 0 active, 1 done, -1 failed, NaN not started."""
-    features = dict(zip(task.signals, signal_values(task.signals, state), strict=True))
+    features = dict(zip(task.signals, signal_table(task.signals, [state])[0].tolist(), strict=True))
     for name, status in zip(task.actions, action_statuses(task, state), strict=True):
         features[f"{name}_status"] = STATUS_VALUES.get(status, nan)
     return features

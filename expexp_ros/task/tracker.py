@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from math import inf, isfinite
 from operator import attrgetter
+from typing import Any
 from urllib.parse import quote
 
 from expexp_ros.errors import ExpexpError
@@ -26,7 +27,7 @@ LATE_SECONDS = 3.0
 SILENT_SECONDS = 60.0
 """After this long, a robot gives up its place to a new one when all places are taken."""
 
-_STAMP = attrgetter("stamp")
+_STAMP, _NAME, _FAILED = attrgetter("stamp"), attrgetter("name"), Status.FAILED
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,7 @@ class Sample:
 @dataclass
 class _Episode:
     history: list[TaskState] = field(default_factory=list)
+    stamps: list[float] = field(default_factory=list)
     reported: dict[str, None] = field(default_factory=dict)
     next_sample: float = -inf
 
@@ -66,14 +68,14 @@ def failure_id(state: TaskState, action: ActionState) -> str:
 
 
 def _failures(state: TaskState) -> dict[str, str]:
-    return {failure_id(state, a): a.name for a in state.actions if a.status == Status.FAILED}
+    return {failure_id(state, a): a.name for a in state.actions if a.status == _FAILED}
 
 
 class Tracker:
     """Follows any number of robots. States may be dropped, repeated or out of order."""
 
     def __init__(self, task: Task) -> None:
-        self._task = task
+        self._task, self._seconds = task, task.window.seconds
         self._robots: dict[str, dict[str, _Episode]] = {}
 
     def update(self, state: TaskState) -> list[Sample]:
@@ -81,28 +83,28 @@ class Tracker:
         _check_limits(state)
         failures = _failures(state)
         episode = self._find_episode(state, failures)
-        history, seconds = episode.history, self._task.window.seconds
-        index = bisect_left(history, state.stamp, key=_STAMP)
-        new = {key: name for key, name in failures.items() if key not in episode.reported}
-        due = not failures and state.stamp >= episode.next_sample
+        history, stamps, stamp = episode.history, episode.stamps, state.stamp
+        index = bisect_left(stamps, stamp)
+        new = failures and {key: a for key, a in failures.items() if key not in episode.reported}
 
         samples = []
-        if new or due:
-            start = bisect_left(history, state.stamp - seconds - 1e-6, key=_STAMP)
-            window = (*history[start:index], state)
+        if new or (not failures and stamp >= episode.next_sample):
+            window = (*history[bisect_left(stamps, stamp - self._seconds - 1e-6) : index], state)
             samples = [Sample(self._task, window, new[key], key, bool(history)) for key in new]
             samples = samples or [Sample(self._task, window)]
-            episode.next_sample = state.stamp + self._task.sample_period - 1e-6
-        episode.reported.update(dict.fromkeys(new))
-        while len(episode.reported) > REMEMBERED_FAILURES:
-            del episode.reported[next(iter(episode.reported))]
+            episode.next_sample = stamp + self._task.sample_period - 1e-6
+            episode.reported.update(dict.fromkeys(new))
+            while len(episode.reported) > REMEMBERED_FAILURES:
+                del episode.reported[next(iter(episode.reported))]
 
-        if index == len(history) or history[index].stamp != state.stamp:
+        if index == len(stamps) or stamps[index] != stamp:
             history.insert(index, state)
+            stamps.insert(index, stamp)
         elif new:
             history[index] = state
-        stale = bisect_left(history, history[-1].stamp - seconds - LATE_SECONDS, key=_STAMP)
-        del history[: max(stale, len(history) - MAX_HISTORY)]
+        stale = bisect_left(stamps, stamps[-1] - self._seconds - LATE_SECONDS)
+        if stale or (stale := int(len(stamps) > MAX_HISTORY)):
+            del history[:stale], stamps[:stale]
         return samples
 
     def standing(self) -> set[str]:
@@ -135,9 +137,8 @@ class Tracker:
         self._robots[state.robot_id] = {}
 
 
-def _check_limits(state: TaskState) -> None:
-    if not isfinite(state.stamp):
-        raise ExpexpError(f"A task state's stamp must be a number, not {state.stamp}.")
+def check_counts(state: Any) -> None:
+    """Refuse a state, or its message before it is converted, that has too much of anything."""
     for kind, count, limit in (
         ("entities", len(state.entities), MAX_ENTITIES),
         ("actions", len(state.actions), MAX_ACTIONS),
@@ -145,8 +146,14 @@ def _check_limits(state: TaskState) -> None:
     ):
         if count > limit:
             raise ExpexpError(f"A task state has {count} {kind}; the limit is {limit}.")
+
+
+def _check_limits(state: TaskState) -> None:
+    if not isfinite(state.stamp):
+        raise ExpexpError(f"A task state's stamp must be a number, not {state.stamp}.")
+    check_counts(state)
     names = [state.robot_id, state.episode_id, state.desired_object, state.goal, *state.signals]
-    names += [entity.name for entity in state.entities] + [a.name for a in state.actions]
+    names += map(_NAME, (*state.entities, *state.actions))
     if len(longest := max(names, key=len)) > MAX_NAME_LENGTH:
         raise ExpexpError(
             f"The name {longest[:20]!r}... has {len(longest)} characters; "

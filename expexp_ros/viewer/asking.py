@@ -12,6 +12,7 @@ from expexp_ros.why_not.answer import Answer, HeatMap
 MOST_BUTTONS = 5
 VALUE = "value"
 """The heat map of the agent's own estimate."""
+SHADINGS = {VALUE: "I expect more reward"}
 
 
 class Asking:
@@ -51,7 +52,7 @@ class Asking:
             self._slider.value = step
         how = (
             "Pick something else, or click a place."
-            if self._director.has_map
+            if self._director.extent
             else "Pick something else."
         )
         self._prompt.content = card("note", f"At step {step} I chose “{choice.action}”. {how}")
@@ -66,7 +67,7 @@ class Asking:
         self._put_away()
 
     def ask_place(self, place: tuple[float, float]) -> None:
-        if self._director.has_map:
+        if self._director.extent:
             self._ask("Why not go there?", place=place)
 
     def _step(self) -> int:
@@ -81,8 +82,8 @@ class Asking:
 
     def _show_start(self, reply: Reply) -> None:
         """Where the robot was at that step, and the way that it took."""
-        if reply.answer and self._director.has_map:
-            ways = draw_ways(reply.answer)
+        if reply.answer and self._director.extent:
+            ways = draw_ways(reply.answer, self._director.extent)
             self._desk.stage.show("ways", [way for way in ways if way.group != "user_path"])
 
     def _ask_action(self, action: str) -> None:
@@ -130,7 +131,7 @@ class Asking:
         self._draw()
 
     def _show_maps(self, reply: Reply) -> None:
-        if reply.answer and self._answer and self._director.has_map:
+        if reply.answer and self._answer and self._director.extent:
             self._maps = {heat.name: heat for heat in reply.answer.heat_maps}
             self._shading.options = ("nothing", *self._maps)
             self._shading.value = self._answer.cause if self._answer.cause in self._maps else VALUE
@@ -140,18 +141,13 @@ class Asking:
     def _draw(self) -> None:
         if not (answer := self._answer):
             return
-        heat = self._maps.get(self._shading.value if self._shading.visible else VALUE)
-        if self._director.has_map:
-            self._desk.stage.show("ways", draw_ways(answer) + [draw_heat(h) for h in [heat] if h])
-        shading = (
-            heat
-            and self._director.has_map
-            and (
-                "I expect more reward"
-                if heat.name == VALUE
-                else f"more influence of the {heat.name}"
-            )
-        )
+        shading = ""
+        if extent := self._director.extent:
+            figures = draw_ways(answer, extent)
+            if heat := self._maps.get(self._shading.value if self._shading.visible else VALUE):
+                figures.append(draw_heat(heat))
+                shading = SHADINGS.get(heat.name, f"more influence of the {heat.name}")
+            self._desk.stage.show("ways", figures)
         self._words.content = card("answer", self._question, answer, shading)
 
     def _put_away(self) -> None:

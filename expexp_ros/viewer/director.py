@@ -11,6 +11,7 @@ from expexp_ros.viewer.desk import Desk
 from expexp_ros.viewer.figures import Figure
 from expexp_ros.viewer.marks import mark_failure
 from expexp_ros.viewer.scenery import FLOOR, THINGS
+from expexp_ros.viewer.ways import EVERYWHERE
 
 
 class Director:
@@ -19,8 +20,8 @@ class Director:
     def __init__(self, desk: Desk) -> None:
         self._story, self._stage = desk.story, desk.stage
         self._marks_failures = desk.condition.everything
-        self.has_map = False
-        """Whether the view has places: false for a picture whose extent is not known."""
+        self.extent: tuple[float, ...] = ()
+        """The part of the map that is in view. Empty if that is not known."""
         self._picture: tuple[str, int] | None = None
         self._subject: object = None
 
@@ -34,7 +35,7 @@ class Director:
         if not floor:
             self._show_picture(self._story.pictures.latest if step is None else step)
             return
-        self.has_map = True
+        self.extent = EVERYWHERE
         failure, scene = self._story.failure, self._stage.figures("scene")
         marks: list[Figure] = []
         if failure and scene and self._marks_failures:
@@ -66,6 +67,6 @@ class Director:
         key = self._story.pictures.episode_id, step or 0
         if key != self._picture and step is not None and (found := self._story.pictures.get(step)):
             (picture, extent), self._picture = found, key
-            self.has_map = len(extent) == 4
+            self.extent = extent if len(extent) == 4 else ()
             whole = 0, 10 * picture.shape[1] / picture.shape[0], 0, 10
-            self._stage.show_picture(picture, extent if self.has_map else whole)
+            self._stage.show_picture(picture, self.extent or whole)

@@ -32,9 +32,8 @@ class Page:
         self._logged = "", ""
 
     def refresh(self) -> None:
-        """Act on what was clicked, and show the story as it now stands."""
+        """Show the story as it now stands."""
         desk, story = self._desk, self._desk.story
-        desk.work()
         liveness, words = story.liveness()
         self._status.content = card("status", liveness, words, int(time.monotonic()))
         if desk.condition.everything:

@@ -25,7 +25,6 @@ class Stage:
         self._layers: dict[str, list[tuple[Figure, Any]]] = {}
         self._view: tuple[Vector, Vector, float, float] | None = None
         self._rows_down = False
-        self._root = self._scene.add_frame("/map", show_axes=False)
         self._scene.configure_default_lights(cast_shadow=False)
         self._scene.configure_environment_map(None)
         self._scene.add_light_hemisphere(
@@ -41,7 +40,7 @@ class Stage:
 
     def show(self, layer: str, figures: Sequence[Figure]) -> None:
         """A figure that has only moved keeps its node."""
-        shown = []
+        shown, figures = [], [*map(_mirror, figures)] if self._rows_down else figures
         with self._server.atomic():
             pairs = zip_longest(figures, self._layers.get(layer, ()), fillvalue=None)
             for number, (figure, before) in enumerate(pairs):
@@ -49,7 +48,7 @@ class Stage:
                 if not (figure and old and replace(old, pose=figure.pose) == figure):
                     if node:
                         node.remove()
-                    node = figure and self._add(f"/map/{layer}/{number}", figure)
+                    node = figure and self._add(f"/{layer}/{number}", figure)
                 elif node and figure.pose != old.pose:
                     node.position, node.wxyz = figure.pose.position, figure.pose.orientation
                 if figure:
@@ -61,9 +60,7 @@ class Stage:
         left, right, bottom, top = extent
         # Where rows count down, the map is mirrored, so that the picture is the right way up.
         self._rows_down = bottom > top
-        self._root.wxyz = (0.0, 1.0, 0.0, 0.0) if self._rows_down else (1.0, 0.0, 0.0, 0.0)
-        self._root.position = (0.0, 0.0, 0.1 * self._rows_down)
-        middle = ((left + right) / 2, (bottom + top) / (-2 if self._rows_down else 2), -0.1)
+        middle = ((left + right) / 2, (bottom + top) / (-2 if self._rows_down else 2), 0.0)
         self._scene.add_image(
             "/picture",
             picture,
@@ -162,3 +159,8 @@ class Stage:
             batched_opacities=colours[:, 3],
             lod="off",
         )
+
+
+def _mirror(figure: Figure) -> Figure:
+    (x, y, z), points = figure.pose.position, tuple((a, -b, c) for a, b, c in figure.points)
+    return replace(figure, pose=replace(figure.pose, position=(x, -y, z)), points=points)

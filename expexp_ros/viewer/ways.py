@@ -1,5 +1,9 @@
 """A why-not answer as figures: both paths, and a heat map under them."""
 
+from collections.abc import Sequence
+from itertools import takewhile
+from math import inf
+
 import numpy as np
 
 from expexp_ros.sim.shapes import Pose
@@ -8,17 +12,23 @@ from expexp_ros.why_not.answer import Answer, HeatMap
 
 MINE: Colour = (0.09, 0.42, 0.9, 1.0)
 YOURS: Colour = (0.95, 0.45, 0.05, 1.0)
-_HOT: Colour = (0.25, 0.03, 0.5, 0.7)
+EVERYWHERE = (-inf, inf, -inf, inf)
+_HOT: Colour = (0.25, 0.03, 0.5, 0.6)
 
 
-def draw_ways(answer: Answer) -> list[Figure]:
-    """Each path runs a little to its own side, so that a stretch that they share shows both."""
+def draw_ways(answer: Answer, extent: Sequence[float] = EVERYWHERE) -> list[Figure]:
+    """Each path up to where it leaves `extent`: a picture's left, right, bottom and top edge.
+
+    They run a little to their own sides, so that a stretch that they share shows both.
+    """
+    left, right, (low, high) = extent[0], extent[1], sorted(extent[2:])
     figures, step = [], _spacing([*answer.agent_path.points, *answer.user_path.points])
     for group, path, colour, side in (
         ("agent_path", answer.agent_path, MINE, 0.1 * step),
         ("user_path", answer.user_path, YOURS, -0.1 * step),
     ):
-        if points := [(x + side, y + side, 0.08) for x, y in path.points]:
+        seen = takewhile(lambda at: left <= at[0] <= right and low <= at[1] <= high, path.points)
+        if points := [(x + side, y + side, 0.08) for x, y in seen]:
             figures += [line(group, points, 0.12 * step, colour)] * (len(set(points)) > 1)
             for point, width in (points[0], 0.2 * step), (points[-1], 0.36 * step):
                 figures.append(Figure(group, "sphere", (width,) * 3, Pose(point), colour))

@@ -139,13 +139,13 @@ class Client:
         )
         return publisher
 
-    def call_async(self, kind, name, **fields):
+    def call_async(self, kind, name, /, **fields):
         if name not in self._clients:
             self._clients[name] = self.node.create_client(kind, name)
         self.until(self._clients[name].service_is_ready, name)
         return self._clients[name].call_async(kind.Request(**fields))
 
-    def call(self, kind, name, **fields):
+    def call(self, kind, name, /, **fields):
         self.until((future := self.call_async(kind, name, **fields)).done, f"{name} to answer")
         return future.result()
 

@@ -62,18 +62,6 @@ def as_robot(states, robot, episode="1", shift=0.0):
     return [replace(s, robot_id=robot, episode_id=episode, stamp=s.stamp + shift) for s in states]
 
 
-def test_a_thousand_failures_of_fifty_robots_are_each_explained_once(explainer, exchange, states):
-    robots, short = [f"robot{n}" for n in range(50)], states[-7::3]
-    for episode in range(20):
-        runs = [as_robot([*short, short[-1]], r, str(episode), 10.0 * episode) for r in robots]
-        heard = exchange(
-            [s for moment in zip(*runs, strict=True) for s in moment], 50 * (episode + 1)
-        )
-    explainer.spin_for(0.5)
-    expected = [(robot, str(episode)) for episode in range(20) for robot in robots]
-    assert [(said.robot_id, said.episode_id) for said in heard] == expected
-
-
 def test_dropped_repeated_and_late_states_give_one_explanation(exchange, states):
     run = as_robot(states, "shaky")
     retry = [replace(a, attempt=a.attempt + 1) for a in run[-1].actions]

@@ -15,7 +15,7 @@ from expexp_ros.nodes.markers import figures_from_ros
 from expexp_ros.nodes.scene_topics import transforms_to_ros
 from expexp_ros.resources import CONFIG
 from expexp_ros.sim.episode import Episode
-from expexp_ros.srv import ExplainWhyNot
+from expexp_ros.srv import ExplainWhyNot, StartTask
 from expexp_ros.viewer.scenery import draw_house
 
 
@@ -45,6 +45,11 @@ def test_every_topic_of_the_rviz_configuration_is_drawn(client):
     assert said[0].culprit in [mark.text for mark in marks]
     assert {"agent_path", "user_path"} < {figure.group for figure in figures("path_markers")}
     assert 'name="base_link"' in description[0].data
+
+    (viewer := demo.child("viewer")).suspend()
+    assert client.call(StartTask, "start_task", scenario="too_far", seed=1).success
+    client.until(lambda: said[-1].cause == "too_far", "an explanation while the viewer hangs")
+    viewer.resume()
     demo.interrupt()
 
 

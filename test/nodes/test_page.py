@@ -112,7 +112,7 @@ def test_a_person_runs_a_scenario_reads_why_mends_it_and_asks_why_not(client, br
         canvas = page.locator("canvas").first
         box = canvas.bounding_box()
         canvas.click(position={"x": 0.4 * box["width"], "y": 0.56 * box["height"]}, force=True)
-        expect(sentence).to_contain_text("cup because it is not on the dining table")
+        expect(sentence).to_contain_text("cup because it is not where I last saw it")
     demo.interrupt()
 
 

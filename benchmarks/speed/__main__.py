@@ -1,0 +1,39 @@
+"""python -m benchmarks.speed [PART ...] prints the tables of docs/speed.md."""
+
+import os
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+PARTS = (
+    "failure_topic",
+    "logs",
+    "failure_training",
+    "collecting",
+    "agent_training",
+    "predictors",
+    "why_not",
+    "commands",
+)
+
+
+def main(parts: Annotated[list[str] | None, typer.Argument(help=", ".join(PARTS))] = None) -> None:
+    """Run these parts, or all. Use a machine that does nothing else."""
+    if unknown := set(parts or ()) - set(PARTS):
+        raise typer.BadParameter(f"{min(unknown)} is not one of {', '.join(PARTS)}")
+    os.environ.update(
+        ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST",
+        ROS_STATIC_PEERS="",
+        ROS_DISCOVERY_SERVER="",
+        ROS_DOMAIN_ID="8",
+        OMP_NUM_THREADS="1",
+    )
+    print("| Work | Baseline | Measured | Ratio | Target |\n|---|---|---|---|---|")
+    for part in parts or PARTS:
+        for row in import_module(f"benchmarks.speed.{part}").measure():
+            print("|", " | ".join(row.cells()), "|", flush=True)
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -1,0 +1,45 @@
+"""Simulated episodes on seeds that nothing was trained or tuned on."""
+
+import atexit
+import time
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from expexp_ros.sim.collection import collect, make_episode
+from expexp_ros.sim.scenarios import SCENARIOS
+from expexp_ros.task.dataset import Conditions, Run, read_seed
+from expexp_ros.task.state import TaskState
+
+FIRST_SEED, CONDITIONS = 3_000_000, Conditions(tuple(SCENARIOS))
+_TEMPORARY = TemporaryDirectory()
+atexit.register(_TEMPORARY.cleanup)
+FOLDER = Path(_TEMPORARY.name)
+
+
+def dataset_files(seeds: int) -> list[Path]:
+    """Each seed has an episode of every scenario."""
+    return collect(FOLDER / "episodes", CONDITIONS, range(FIRST_SEED, FIRST_SEED + seeds))
+
+
+def runs(seeds: int) -> list[Run]:
+    return [run for path in dataset_files(seeds) for run in read_seed(path).runs]
+
+
+@cache
+def states(scenario: str, seed: int = FIRST_SEED) -> list[TaskState]:
+    """Every state of one episode."""
+    with make_episode(CONDITIONS, scenario, seed) as episode:
+        return [tick.state for tick in episode.run()]
+
+
+def cpu_seconds(work: Callable[[], Any], repeats: int = 1) -> float:
+    """The least of some tries."""
+    times = []
+    for _ in range(repeats):
+        start = time.process_time()
+        work()
+        times.append(time.process_time() - start)
+    return min(times)
