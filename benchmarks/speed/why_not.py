@@ -1,0 +1,95 @@
+"""One why-not answer over ROS, beside the work that no implementation could do without."""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
+from std_srvs.srv import Empty
+
+from benchmarks.speed.ros import PACE, bench
+from benchmarks.speed.row import Row
+from expexp_ros import msg
+from expexp_ros.agents.registry import load_agent
+from expexp_ros.agents.runner import Runner
+from expexp_ros.agents.seeds import SCORING_SEEDS
+from expexp_ros.agents.step import AgentStep
+from expexp_ros.nodes import qos
+from expexp_ros.nodes.conversions import agent_step_to_ros
+from expexp_ros.srv import ExplainWhyNot
+from expexp_ros.why_not.service import WhyNotService
+
+QUESTIONS = {"house": 300, "minigrid": 300, "crafter": 60}
+
+
+def measure() -> Iterator[Row]:
+    for name, count in QUESTIONS.items():
+        questions = list(_questions(name, count))
+        empty, answers = _over_ros(name, questions)
+        needed, took = np.quantile([empty + _needed(name, questions), answers], 0.95, axis=1)
+        work = f"A why-not answer over ROS, {name}, p95"
+        yield Row(work, "an empty call, its steps and policy calls", needed, took, "ms", within=1.5)
+
+
+def _questions(name: str, count: int) -> Iterator[tuple[AgentStep, str]]:
+    """One choice from each of some unseen episodes, and another action."""
+    runner, rng = Runner(name), np.random.default_rng(0)
+    for seed in SCORING_SEEDS[:count]:
+        runner.reset(seed)
+        steps = [runner.step()]
+        while not runner.done:
+            steps.append(runner.step())
+        step = steps[rng.integers(len(steps))]
+        yield step, str(rng.choice([one for one in step.valid_actions if one != step.action]))
+
+
+def _over_ros(name: str, questions: list[tuple[AgentStep, str]]) -> np.ndarray:
+    with bench() as ros:
+        ros.start_bare("service")
+        ros.start_node("why_not", agent=name)
+        steps = ros.node.create_publisher(msg.AgentStep, "agent_step", qos.HISTORY)
+        empty = ros.node.create_client(Empty, "empty")
+        ours = ros.node.create_client(ExplainWhyNot, "explain_why_not")
+        ros.until(lambda: empty.service_is_ready() and ours.service_is_ready())
+        time.sleep(1)
+        times, replies = [], []
+
+        def call(client: Any, request: Any) -> Callable[[], bool]:
+            replies.append(client.call_async(request))
+            return replies[-1].done
+
+        for step, action in questions:
+            steps.publish(agent_step_to_ros(step, 0.0))
+            calls = (empty, Empty.Request()), (ours, ExplainWhyNot.Request(actions=[action]))
+            times.append([ros.milliseconds(partial(call, *one)) for one in calls])
+            assert replies[-1].result().episode_id == step.episode_id
+    return np.transpose(times)
+
+
+def _needed(name: str, questions: list[tuple[AgentStep, str]]) -> np.ndarray:
+    """The milliseconds that each answer spends in the environment and in the policy."""
+    spent = []
+
+    def timed(function: Callable) -> Callable:
+        def wrapper(*arguments: Any, **options: Any) -> Any:
+            start = time.perf_counter()
+            result = function(*arguments, **options)
+            spent[-1] += 1000 * (time.perf_counter() - start)
+            return result
+
+        return wrapper
+
+    spent.append(0.0)
+    agent = load_agent(name)
+    service = WhyNotService(replace(agent, policy=timed(agent.act)))
+    world = type(agent.problem.make_env())
+    with patch.multiple(world, step=timed(world.step), reset=timed(world.reset)):
+        for step, action in questions:
+            service.record(step)
+            spent.append(0.0)
+            time.sleep(PACE)
+            service.ask([action])
+    return np.array(spent[1:])
