@@ -24,6 +24,7 @@ EXTRA_OF = {
     "sklearn": "train",
     "stable_baselines3": "rl",
     "torch": "model",
+    "trimesh": "viewer",
     "viser": "viewer",
     "zstandard": "logs",
 }

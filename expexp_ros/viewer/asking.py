@@ -22,6 +22,7 @@ class Asking:
         self._desk, self._director, gui = desk, director, desk.gui
         self.step: int | None = None
         self._chooser, self._asked, self._question = ("", ""), 0, ""
+        self._start_is_due, self._unanswered = False, 0
         self._valid: tuple[str, ...] = ()
         self._answer: Answer | None = None
         self._maps: dict[str, HeatMap] = {}
@@ -50,11 +51,10 @@ class Asking:
         self._slider.min, self._slider.max = first, max(last, first + 1)
         if self.step is None:
             self._slider.value = step
-        how = (
-            "Pick something else, or click a place."
-            if self._director.extent
-            else "Pick something else."
-        )
+        elif self._start_is_due and not self._unanswered:  # Or dragging would queue many.
+            self._start_is_due = False
+            self._request(self._show_start, actions=[choice.action])
+        how = "Pick something else" + (", or click a place." if self._director.extent else ".")
         self._prompt.content = card("note", f"At step {step} I chose “{choice.action}”. {how}")
         if choice.valid != self._valid:
             self._valid, few = choice.valid, len(choice.valid) <= MOST_BUTTONS
@@ -78,7 +78,7 @@ class Asking:
             self._desk.pause(True)
             self.step = min(choices, key=lambda known: abs(known - step))
             self._put_away()
-            self._request(self._show_start, actions=[choices[self.step].action])
+            self._start_is_due = True
 
     def _show_start(self, reply: Reply) -> None:
         """Where the robot was at that step, and the way that it took."""
@@ -108,14 +108,15 @@ class Asking:
     def _request(self, then: Callable[[Reply], None], **about: Any) -> None:
         """A reply is dropped if the person has moved on since."""
         asked, (robot, episode) = self._asked, self._chooser
-        self._desk.call(
-            "explain_why_not",
-            lambda reply: then(reply) if asked == self._asked else None,
-            robot_id=robot,
-            episode_id=episode,
-            step=self.step,
-            **about,
-        )
+
+        def hear(reply: Reply) -> None:
+            self._unanswered -= 1
+            if asked == self._asked:
+                then(reply)
+
+        self._unanswered += 1
+        about |= {"robot_id": robot, "episode_id": episode, "step": self.step}
+        self._desk.call("explain_why_not", hear, **about)
 
     def _show_answer(self, reply: Reply) -> None:
         self._answer, log = reply.answer, self._desk.log
@@ -151,6 +152,6 @@ class Asking:
         self._words.content = card("answer", self._question, answer, shading)
 
     def _put_away(self) -> None:
-        self._asked += 1
+        self._asked, self._start_is_due = self._asked + 1, False
         self._answer, self._maps, self._words.content, self._shading.visible = None, {}, "", False
         self._desk.stage.show("ways", [])
