@@ -37,7 +37,8 @@ class ActorCritic(nn.Module):
     @cached_property
     def _layers(self) -> list[tuple[torch.Tensor, torch.Tensor]]:
         """Views of the actor's weights. For a few rows, modules cost more than the sums."""
-        return [(layer.bias.detach(), layer.weight.detach().T) for layer in self.actor[::2]]
+        linear = (layer for layer in self.actor if isinstance(layer, nn.Linear))
+        return [(layer.bias.detach(), layer.weight.detach().T) for layer in linear]
 
     def act(self, observations: np.ndarray) -> np.ndarray:
         (*hidden, last), out = self._layers, torch.from_numpy(observations.astype(np.float32))

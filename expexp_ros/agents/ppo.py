@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import gymnasium as gym
+import numpy as np
 from stable_baselines3 import PPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.vec_env import DummyVecEnv
@@ -16,11 +17,30 @@ from expexp_ros.progress import Advance
 ENVIRONMENTS = 32
 
 
+class _Environments(DummyVecEnv):
+    """Without the deep copy of every `info`, which takes longer than a MiniGrid step."""
+
+    def step_wait(self) -> Any:
+        rows = []
+        for env, action in zip(self.envs, self.actions.tolist(), strict=True):
+            seen, reward, terminated, truncated, info = env.step(action)
+            if done := terminated or truncated:
+                info |= {"terminal_observation": seen, "TimeLimit.truncated": not terminated}
+                seen = env.reset()[0]
+            rows.append((seen, reward, done, info))
+        observations, rewards, dones, infos = zip(*rows, strict=True)
+        return np.array(observations), np.array(rewards, np.float32), np.array(dones), list(infos)
+
+
 def make_ppo(make_env: Callable[[], gym.Env], seed: int, **settings: Any) -> PPO:
     model = PPO(
         "MlpPolicy",
-        DummyVecEnv([make_env] * ENVIRONMENTS),
-        policy_kwargs={"net_arch": LAYERS, "activation_fn": nn.ReLU},
+        _Environments([make_env] * ENVIRONMENTS),
+        policy_kwargs={
+            "net_arch": LAYERS,
+            "activation_fn": nn.ReLU,
+            "optimizer_kwargs": {"eps": 1e-5, "fused": True},
+        },
         seed=seed,
         device="cpu",
         **settings,

@@ -1,7 +1,9 @@
 """Find what a choice is because of, or find that nothing can be blamed."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -46,26 +48,29 @@ def intervene(
     If taking a control away has the same effect, the policy is just fickle here.
     """
 
+    relocate: Any = agent.problem.relocate
+
     def sways(removal: Removal) -> bool:
-        changed = start.copy()
+        changed = start.copy(0)
         return changed.remove(removal) and follows(agent, changed, asked)
 
-    def share_swayed(name: str, removal: Removal) -> float:
-        """Of the thing's relocations, or of its one removal if it cannot be moved."""
-        if (relocate := agent.problem.relocate) is None:
-            return sways(removal)
-        rng = np.random.default_rng(0)
-        moves = (sways(lambda env: relocate(env, name, rng)) for _ in range(RELOCATIONS))
-        return sum(moves) / RELOCATIONS
+    def often_sways(name: str, share: float) -> bool:
+        """Whether at least this share of the thing's relocations do. Stops once that is known."""
+        rng, needed = np.random.default_rng(0), math.ceil(share * RELOCATIONS)
+        for left in range(RELOCATIONS, 0, -1):
+            if not 0 < needed <= left:
+                break
+            needed -= sways(lambda env: relocate(env, name, rng))
+        return needed <= 0
 
-    if follows(agent, start, asked):
-        return None
     for name, removal in suspects.items():
-        if sways(removal) and share_swayed(name, removal) >= CONVINCING:
-            fickle = any(
-                sways(one) or share_swayed(decoy, one) >= 0.5 for decoy, one in controls.items()
-            )
-            return None if fickle else Cause(name, changes_choice=True)
+        if sways(removal) and (relocate is None or often_sways(name, CONVINCING)):
+            if follows(agent, start, asked) or any(
+                sways(one) or (relocate is not None and often_sways(decoy, 0.5))
+                for decoy, one in controls.items()
+            ):
+                return None
+            return Cause(name, changes_choice=True)
     return None
 
 
@@ -86,7 +91,7 @@ def explain_gap(
     for index in np.argsort(-shares):
         name = sources[index]
         if start is not None and name in agent.problem.removals:
-            changed = start.copy()
+            changed = start.copy(0)
             if changed.remove(agent.problem.removals[name]):
                 continue
             if not charged[index]:

@@ -78,7 +78,7 @@ def heat_maps(agent: Agent, start: Episode) -> tuple[HeatMap, ...]:
         raise ExpexpError("This agent has no heat maps: its problem has no survey function.")
     points, seen = zip(*problem.survey(start.copy().env), strict=True)
     observations = np.array([stack_frames([problem.flatten(one)], agent.frames) for one in seen])
-    nearness = agent.predictors.predict(observations).nearness.max(2).clip(0)
+    nearness = agent.predictors.nearness(observations).max(2).clip(0)
     places, place_of = np.unique(points, axis=0, return_inverse=True)
     best = np.full((len(places), 1 + nearness.shape[1]), -np.inf)
     np.maximum.at(best, place_of.ravel(), np.column_stack([agent.values(observations), nearness]))

@@ -28,7 +28,7 @@ class Events:
         cls, runs: Sequence[Rollout], source: int, gain: bool, within: int | None = None
     ) -> "Events":
         sign = 1 if gain else -1
-        hits = [np.flatnonzero(sign * run.rewards[:within, source] > 0) for run in runs]
+        hits = [(sign * run.rewards[:within, source] > 0).nonzero()[0] for run in runs]
         some = [hit for hit in hits if len(hit)]
         return cls(
             np.array([len(hit) > 0 for hit in hits]),
@@ -38,7 +38,7 @@ class Events:
 
     @property
     def chance(self) -> float:
-        return float(self.happened.mean())
+        return np.count_nonzero(self.happened) / len(self.happened)
 
 
 def contrast(findings: Findings, source: int) -> str:

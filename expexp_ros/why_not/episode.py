@@ -62,15 +62,20 @@ class Episode:
 
     def _see(self, seen: Any) -> None:
         self._seen = seen
-        self._frames = [*self._frames, self.problem.flatten(seen)][-self._frame_count :]
-        self.observation = stack_frames(self._frames, self._frame_count)
+        self.observation = self.problem.flatten(seen)
+        if self._frame_count > 1:
+            self._frames = [*self._frames, self.observation][-self._frame_count :]
+            self.observation = stack_frames(self._frames, self._frame_count)
 
     def copy(self, seed: int | None = None) -> "Episode":
         """An independent copy. With a seed, its luck from here on is its own."""
-        twin = copy.copy(self)
-        twin.env, twin.actions = copy.deepcopy(self.env), list(self.actions)
+        twin, memo = copy.copy(self), {}
         if seed is not None:
-            twin.env.unwrapped.np_random = np.random.default_rng(seed)
+            # Copying a generator takes longer than making one.
+            memo[id(self.env.unwrapped.np_random)] = luck = np.random.default_rng(seed)
+        twin.env, twin.actions = copy.deepcopy(self.env, memo), list(self.actions)
+        if seed is not None:
+            twin.env.unwrapped.np_random = luck
         return twin
 
     def remove(self, removal: Removal) -> bool:

@@ -1,5 +1,6 @@
 """Answer one question about one state."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -39,11 +40,10 @@ def investigate(
 
     `start` is the state, which stays as it is. Without one, only the predictors are asked.
     """
-    values = agent.predictors.predict(observation[None]).values[0]
-    comparison = predicted = Comparison(values[:, chosen], values[:, asked[0]])
     trials, cause, problem = None, None, agent.problem
     if start is None:
-        verdict = judge(predicted, agent.tolerance / 2)
+        comparison = _predicted(agent, observation, chosen, asked[0])
+        verdict = judge(comparison, agent.tolerance / 2)
         if asked[0] == chosen:
             verdict = answer.SAME_CHOICE if len(asked) == 1 else answer.TOO_LITTLE_EXPERIENCE
         elif agent.predictors.familiarity(observation)[[chosen, asked[0]]].min() < MIN_FAMILIARITY:
@@ -53,7 +53,9 @@ def investigate(
         if 2 * sum(run.starts_with(asked) for run in trials.mine) > len(trials.mine):
             comparison, verdict = measure(agent, trials), answer.SAME_CHOICE
         else:
-            comparison = compare(agent, trials, predicted if len(asked) == 1 else None)
+            helpful = len(asked) == 1 and not trials.exact
+            predicted = _predicted(agent, observation, chosen, asked[0]) if helpful else None
+            comparison = compare(agent, trials, predicted)
             verdict = judge(comparison, agent.tolerance)
             # Nothing in the world is to blame for an action that the policy did not choose.
             if agent.act(observation[None])[0] == chosen:
@@ -65,6 +67,11 @@ def investigate(
     if cause is None and verdict == answer.MY_WAY_BETTER and comparison.sure:
         cause = explain_gap(agent, comparison, start, chosen, asked)
     return Findings(agent, observation, chosen, asked, trials, comparison, verdict, cause)
+
+
+def _predicted(agent: Agent, observation: np.ndarray, chosen: int, asked: int) -> Comparison:
+    values = agent.predictors.predict(observation[None]).values[0]
+    return Comparison(values[:, chosen], values[:, asked])
 
 
 def explain(
@@ -88,6 +95,7 @@ def explain(
             raise ExpexpError("A heat map needs an environment that can be copied and replayed.")
         maps = conditions.heat_maps(agent, start)
     findings = investigate(agent, observation, start, chosen, asked)
+    paths = _path(findings, 0), _path(findings, 1)
     return Answer(
         _WORDINGS[mode](findings),
         findings.verdict,
@@ -95,8 +103,7 @@ def explain(
         answer.PREDICTORS if start is None else answer.ROLLOUTS,
         mode,
         agent.predictors.profile.sources,
-        _path(findings, 0),
-        _path(findings, 1),
+        *paths,
         maps,
     )
 
@@ -107,10 +114,13 @@ def _path(findings: Findings, side: int) -> Path:
         run = typical((trials.mine, trials.yours)[side])
         actions, points = run.actions, run.points
     values = (findings.comparison.mine, findings.comparison.yours)[side]
+    influences = findings.influences[side].mean(0).tolist()
+    if not math.isfinite(values.sum() + sum(influences)):
+        raise ExpexpError("The predictors give no finite values for that observation.")
     return Path(
         tuple(findings.agent.problem.action_names[action] for action in actions),
         tuple((float(x), float(y)) for x, y in points),
         float(values.sum()),
         tuple(values.tolist()),
-        tuple(findings.influences[side].mean(0).tolist()),
+        tuple(influences),
     )

@@ -33,12 +33,12 @@ class Findings:
 
         Without rollouts, a path is only its first action.
         """
-        predict = self.agent.predictors.predict
+        predict = self.agent.predictors.nearness
         if self.trials is None:
-            nearness = predict(self.observation[None]).nearness.clip(0)
+            nearness = predict(self.observation[None]).clip(0)
             return nearness[..., self.chosen], nearness[..., self.asked[0]]
         mine, yours = (typical(runs).observations for runs in (self.trials.mine, self.trials.yours))
-        both = predict(np.array(mine + yours)).nearness.max(2).clip(0)
+        both = predict(np.array(mine + yours)).max(2).clip(0)
         return both[: len(mine)], both[len(mine) :]
 
     @property

@@ -14,7 +14,10 @@ from expexp_ros.why_not.experience import Table
 from expexp_ros.why_not.network import Heads, NetworkPredictors
 from expexp_ros.why_not.predictors import NEARNESS_GAMMA, Profile
 
-CHUNK = 4096
+CHUNK = 1024
+ADVANTAGE_WEIGHT, ADVANTAGE_CUTOFF = 0.06, 0.2
+_VALUE_AND_ADVANTAGE = torch.tensor([[1.0, 1.0], [0.0, 1.0]])
+"""From a head's shared term and its action's."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,9 @@ class Budget:
     frequency: float = 0.5
     """A state and action met n times is drawn n to this power times as often as one met once.
     Less than 1 favours the rare, at the cost of some bias where observations seldom repeat."""
+    advantage: float | None = None
+    """The usual difference between two actions' values, as a share of a value. Give it where that
+    is lost in the noise of the returns. Each action's term then learns the difference itself."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +57,17 @@ def seeded(seed: int) -> Iterator[None]:
     with torch.random.fork_rng(devices=[]), torch.enable_grad():
         torch.default_generator.manual_seed(seed)
         yield
+
+
+@contextmanager
+def coarse_products() -> Iterator[None]:
+    """Multiply matrices in bfloat16 where the processor can, which halves the time to train."""
+    before = torch.get_float32_matmul_precision()
+    torch.set_float32_matmul_precision("medium")
+    try:
+        yield
+    finally:
+        torch.set_float32_matmul_precision(before)
 
 
 def profile_of(table: Table, gamma: float) -> Profile:
@@ -130,28 +147,42 @@ def fit(
             (table.before * stride + table.actions)[usable], return_inverse=True, return_counts=True
         ),
     )
+    rows, actions = pairs // stride, pairs % stride
+    odds = counts**budget.frequency
+    if budget.advantage:
+        other = actions != torch.from_numpy(choices)[rows]
+        odds[other] *= odds[~other].sum() / odds[other].sum()
     optimiser = torch.optim.AdamW(
         heads.parameters(), 3e-3, weight_decay=budget.weight_decay, fused=True
     )
     each = max(1, budget.updates // budget.rounds)
     for done in range(budget.rounds):
-        targets = torch.from_numpy(
-            _targets(heads, table, choices, signal, budget.trace if done else None)[usable]
-        )
-        means = torch.zeros(len(pairs), targets.shape[1]).index_add_(0, pair_of, targets)
-        means /= counts[:, None]
+        targets = _targets(heads, table, choices, signal, budget.trace if done else None)
+        means = torch.zeros(len(pairs), *targets.shape[1:]).index_add_(0, pair_of, targets[usable])
+        means /= counts[:, None, None]
         if done == 0:
-            floor = 0.2 * torch.from_numpy(np.abs(signal.rewards).max(0)) + 1e-6
-            heads.scale[:, 0] = means.square().mean(0).sqrt().maximum(floor)
-        # Large heads matter most to the sum, but none may be ignored.
-        scale = heads.scale[:, 0]
-        weights = (scale / scale.max()).clamp(min=0.05) / scale**2
+            weights = _calibrate(heads, means[:, 0], signal, budget)
+        if budget.advantage:
+            # Other actions' returns would drag the shared term down by the outliers cut off.
+            means[:, 0].masked_fill_(other[:, None] & torch.from_numpy(signal.on_policy), torch.nan)
         optimiser.param_groups[0]["lr"] = 3e-3 * min(1, 1.5 * (1 - (done + 0.5) / budget.rounds))
-        drawn = torch.multinomial(counts**budget.frequency, each * budget.batch, replacement=True)
+        drawn = torch.multinomial(odds, each * budget.batch, replacement=True)
         for batch in drawn.view(each, -1):
-            rows, actions = pairs[batch] // stride, pairs[batch] % stride
-            update(heads, optimiser, observations[rows], actions, means[batch], weights)
+            seen = observations.index_select(0, rows[batch])
+            update(heads, optimiser, seen, actions[batch], means[batch], weights)
         advance(1 / budget.rounds)
+
+
+def _calibrate(heads: Heads, returns: torch.Tensor, signal: Signal, budget: Budget) -> torch.Tensor:
+    """Scale the heads to their returns. Gives the weights of the errors, as for `update`."""
+    floor = 0.2 * torch.from_numpy(np.abs(signal.rewards).max(0)) + 1e-6
+    scale = returns.square().mean(0).sqrt().maximum(floor)
+    fine = torch.from_numpy(signal.on_policy & bool(budget.advantage))
+    heads.scale[:] = torch.stack([scale, torch.where(fine, (budget.advantage or 1) * scale, scale)])
+    # Large heads matter most to the sum, but none may be ignored.
+    weights = (scale / scale.max()).clamp(min=0.05) / heads.scale**2
+    weights[1] *= ADVANTAGE_WEIGHT * fine
+    return weights
 
 
 def update(
@@ -162,41 +193,54 @@ def update(
     targets: torch.Tensor,
     weights: torch.Tensor,
 ) -> None:
-    """One gradient step of every head."""
-    taken = actions[:, None, None].expand(-1, len(weights), 1)
-    errors = heads(observations.float()).gather(2, taken)[..., 0] - targets
+    """One gradient step of every head.
+
+    `weights`, and each row of `targets`, hold each head's value and then its advantage. A target
+    that is NaN is left out.
+    """
+    errors = _VALUE_AND_ADVANTAGE @ heads.terms(observations, actions) - targets
+    # The slope of half the squared error, cut off for an advantage, which has rare huge outliers.
+    slopes = errors.detach().nan_to_num()
+    limit = ADVANTAGE_CUTOFF * heads.scale[1]
+    slopes[:, 1].clamp_(-limit, limit)
     optimiser.zero_grad()
-    (errors.square() @ weights).mean().backward()
+    errors.backward(slopes * (weights / len(slopes)))
     optimiser.step()
 
 
 @torch.no_grad()
 def _targets(
     heads: Heads, table: Table, choices: np.ndarray, signal: Signal, trace: float | None
-) -> np.ndarray:
-    """Watkins's Q(lambda) returns for on-policy heads, and one-step returns for the others.
+) -> torch.Tensor:
+    """By transition, the returns and the advantages of each head.
 
-    Both bootstrap through a time limit, and never through a true ending. Without a `trace`, the
-    returns are those of whole episodes, whoever earned them: a quick start for distant rewards.
+    The returns are Watkins's Q(lambda) for on-policy heads, and one-step for the others. Both
+    bootstrap through a time limit, and never through a true ending. Without a `trace`, they are
+    those of whole episodes, whoever earned them: a quick start for distant rewards.
+
+    An advantage looks one step ahead, so the luck of the rest of the episode is not in it.
     """
+    on_policy, gamma = torch.from_numpy(signal.on_policy), torch.tensor(signal.gamma).float()
     parts = []
     for seen, chosen in zip(_chunks(table.observations), _chunks(choices), strict=True):
-        q = heads(torch.from_numpy(seen).float())
-        followed = q[torch.arange(len(q)), :, torch.from_numpy(chosen)]
-        parts.append(np.where(signal.on_policy, followed.numpy(), q.amax(2).numpy()))
-    ahead = np.concatenate(parts)[table.after] * ~table.terminated[:, None]
-    successor = table.successor
-    traced = (successor >= 0) & (
-        (trace is None) | (table.actions[successor] == choices[table.after])
-    )
-    gamma = signal.gamma.astype(np.float32)
-    carried = traced[:, None] * ((1 if trace is None else trace) * gamma * signal.on_policy)
-    targets = signal.rewards + (gamma - carried) * ahead
-    # Each target is that plus `carried` times its successor's. Each pass doubles the steps summed.
-    while carried.max() > 1e-4:
-        targets = targets + carried * targets[successor]
-        carried, successor = carried * carried[successor], successor[successor]
-    return targets.astype(np.float32)
+        q = heads(torch.from_numpy(seen))
+        parts.append(q[np.arange(len(q)), :, chosen].where(on_policy, q.amax(2)))
+    values = torch.cat(parts)
+    ahead = gamma * values[table.after] * torch.from_numpy(~table.terminated[:, None])
+    returns = torch.from_numpy(signal.rewards) + ahead
+    other = table.actions != choices[table.before]
+    advantages = (returns - values[table.before]) * torch.from_numpy(other[:, None] & bool(trace))
+    if on_policy.any():
+        traced = (table.successor >= 0) & ((trace is None) | ~other[table.successor])
+        share = torch.from_numpy(traced[:, None]) * (1.0 if trace is None else trace)
+        sums, carried = (returns - share * ahead)[:, on_policy], share * gamma[on_policy]
+        successor = torch.from_numpy(table.successor).clamp(min=0)
+        # Each return is that plus `carried` times its successor's. A pass doubles the steps summed.
+        while carried.max() > 1e-4:
+            sums.addcmul_(carried, sums.index_select(0, successor))
+            carried, successor = carried * carried.index_select(0, successor), successor[successor]
+        returns[:, on_policy] = sums
+    return torch.stack([returns, advantages], 1)
 
 
 def _chunks(rows: np.ndarray) -> list[np.ndarray]:

@@ -40,7 +40,8 @@ class History:
                 raise ExpexpError("The agent has made no choice yet, so there is none to explain.")
             if robot_id and robot_id not in self._robots:
                 raise UnknownNameError("robot", robot_id, self._robots)
-            robots = [robot_id] if robot_id else reversed(self._robots)
+            robots = [robot_id] if robot_id else list(reversed(self._robots))
+            robots = robots if episode_id else robots[:1]
             newest_first = [one for robot in robots for one in reversed(self._robots[robot])]
         episodes = dict.fromkeys(one.episode_id for one in newest_first)
         if episode_id and episode_id not in episodes:

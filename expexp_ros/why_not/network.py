@@ -11,6 +11,8 @@ from expexp_ros.model_files import building_from, load_model, save_model
 from expexp_ros.why_not.predictors import Prediction, Predictors, Profile
 
 KIND, VERSION = "influence predictors", 1
+MAX_TOP = 128
+"""The width of the last hidden layer, which every head and action pays for."""
 
 
 class Heads(nn.Module):
@@ -19,24 +21,35 @@ class Heads(nn.Module):
     offset: torch.Tensor
     spread: torch.Tensor
     scale: torch.Tensor
+    """Of each head's shared term, and of its actions' terms."""
 
     def __init__(self, features: int, heads: int, actions: int, width: int) -> None:
         super().__init__()
+        top = min(width, MAX_TOP)
         self.trunk = nn.Sequential(
-            nn.Linear(features, width), nn.ReLU(), nn.Linear(width, width), nn.ReLU()
+            nn.Linear(features, width), nn.ReLU(), nn.Linear(width, top), nn.ReLU()
         )
         # Each head has a term that its actions share, so a rare action inherits the state's value.
-        self.out = nn.Linear(width, heads * (actions + 1))
+        self.out = nn.Linear(top, (1 + actions) * heads)
         nn.init.zeros_(self.out.weight)
         nn.init.zeros_(self.out.bias)
         self.register_buffer("offset", torch.zeros(features))
         self.register_buffer("spread", torch.ones(features))
-        self.register_buffer("scale", torch.ones(heads, 1))
+        self.register_buffer("scale", torch.ones(2, heads))
+
+    def _raw(self, observations: torch.Tensor) -> torch.Tensor:
+        out = self.out(self.trunk((observations - self.offset).div_(self.spread)))
+        return out.view(len(out), -1, self.scale.shape[1])
 
     def forward(self, observations: torch.Tensor) -> torch.Tensor:
-        out = self.out(self.trunk((observations - self.offset) / self.spread))
-        out = out.view(len(out), len(self.scale), -1)
-        return (out[..., :1] + out[..., 1:]) * self.scale
+        out = self._raw(observations)
+        return (out[:, :1] * self.scale[0]).addcmul(out[:, 1:], self.scale[1]).transpose(1, 2)
+
+    def terms(self, observations: torch.Tensor, actions: torch.Tensor) -> torch.Tensor:
+        """By observation, term and head: the shared term, and that of one action."""
+        out = self._raw(observations)
+        wanted = torch.stack([torch.zeros_like(actions), actions + 1], 1)
+        return out.gather(1, wanted[..., None].expand(-1, -1, out.shape[2])) * self.scale
 
 
 class NetworkPredictors(Predictors, nn.Module):
@@ -55,9 +68,14 @@ class NetworkPredictors(Predictors, nn.Module):
         self.register_buffer("variance", torch.zeros(actions, features))
 
     @torch.inference_mode()
+    def _evaluate(self, observations: np.ndarray) -> np.ndarray:
+        return self.heads(torch.from_numpy(observations.astype(np.float32))).numpy()
+
+    def nearness(self, observations: np.ndarray) -> np.ndarray:
+        return self._evaluate(observations)[:, len(self.profile.sources) :]
+
     def predict(self, observations: np.ndarray) -> Prediction:
-        out = self.heads(torch.tensor(observations, dtype=torch.float32)).numpy()
-        values, nearness = np.split(out, 2, axis=1)
+        values, nearness = np.split(self._evaluate(observations), 2, axis=1)
         # A source that never paid has no value, and one that only ever cost has none above zero.
         floor = np.where(np.array(self.profile.lowest) < 0, -np.inf, 0)
         ceiling = np.where(np.array(self.profile.highest) > 0, np.inf, 0)
@@ -66,7 +84,9 @@ class NetworkPredictors(Predictors, nn.Module):
     def familiarity(self, observation: np.ndarray) -> np.ndarray:
         """A feature z deviations from its mean was matched by at most 1 / (1 + z^2) of the steps
         (Cantelli's inequality). For one-hot observations this is the count of visits."""
-        squared = (observation - self.mean.numpy()) ** 2 / (self.variance.numpy() + 1e-12)
+        squared = (observation.astype(float) - self.mean.numpy()) ** 2 / (
+            self.variance.numpy() + 1e-12
+        )
         return self.tried.numpy() / (1 + squared.max(1))
 
     @classmethod

@@ -1,7 +1,7 @@
 """What every kind of influence predictor offers."""
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -10,6 +10,7 @@ from expexp_ros.yaml_file import Schema
 
 NEARNESS_GAMMA = 0.5
 """The paper's discount: a source's influence halves with each step away from it."""
+_Reward = Annotated[float, Field(gt=-1e30, lt=1e30)]
 
 
 class Profile(Schema):
@@ -17,17 +18,19 @@ class Profile(Schema):
 
     sources: tuple[str, ...] = Field(min_length=1)
     gamma: float = Field(gt=0, le=1)
-    lowest: tuple[float, ...]
-    highest: tuple[float, ...]
+    lowest: tuple[_Reward, ...]
+    highest: tuple[_Reward, ...]
     """Each source's least and greatest reward in one step."""
-    transitions: int = Field(gt=0)
-    gap_error: float | None = Field(default=None, ge=0)
+    transitions: int = Field(gt=0, lt=2**63)
+    gap_error: _Reward | None = Field(default=None, ge=0)
     """The root mean square error of the predicted gap between two actions, where measured."""
 
     @model_validator(mode="after")
-    def _check_lengths(self) -> "Profile":
+    def _check_sources(self) -> "Profile":
         if not len(self.sources) == len(self.lowest) == len(self.highest):
             raise ValueError("each source needs a lowest and a highest reward")
+        if len(set(self.sources)) < len(self.sources):
+            raise ValueError("each source needs a name of its own")
         return self
 
     @property
@@ -62,6 +65,10 @@ class Predictors(ABC):
     @abstractmethod
     def predict(self, observations: np.ndarray) -> Prediction:
         """Evaluate a batch of flat observations."""
+
+    def nearness(self, observations: np.ndarray) -> np.ndarray:
+        """That part of the prediction, for predictors that can give it sooner than the whole."""
+        return self.predict(observations).nearness
 
     @abstractmethod
     def familiarity(self, observation: np.ndarray) -> np.ndarray:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import gymnasium as gym
@@ -114,13 +114,16 @@ class Problem:
                 return index
         raise UnknownNameError("action", name, self.action_names)
 
-    def flatten(self, observation: Any) -> np.ndarray:
-        return np.asarray(gym.spaces.flatten(self.spaces[0], observation))
+    @cached_property
+    def flatten(self) -> Callable[[Any], np.ndarray]:
+        """From an observation to a new array of one dimension."""
+        space = self.spaces[0]
+        return partial(gym.spaces.flatten.dispatch(type(space)), space)  # type: ignore[return-value]
 
     def split_reward(self, transition: Transition) -> Mapping[str, float]:
         """The step's named rewards, checked against the environment's."""
         named = self.rewards(transition)
-        if not isinstance(named, Mapping):
+        if not isinstance(named, (dict, Mapping)):
             raise ExpexpError(
                 f"The rewards function must return a dict of names and numbers, not {named!r}."
             )

@@ -14,6 +14,7 @@ from expexp_ros.why_not.problem import Point
 
 FIRST_ROUND = 16
 REPLAY_CHECK_STEPS = 40
+_UNTOUCHED = np.random.default_rng(0).bit_generator.state
 
 
 @dataclass
@@ -84,9 +85,8 @@ class Trials:
         self._agent, self._start, self._ways = agent, start, ([chosen], asked)
         self.mine: list[Rollout] = []
         self.yours: list[Rollout] = []
-        untouched = np.random.default_rng(0).bit_generator.state
         self.exact = all(
-            episode.env.unwrapped.np_random.bit_generator.state == untouched
+            episode.env.unwrapped.np_random.bit_generator.state == _UNTOUCHED
             for episode in self._add(1)
         )
         """Whether chance plays no part, so that one pair tells all."""
@@ -115,6 +115,8 @@ class Trials:
 
 def typical(runs: Sequence[Rollout]) -> Rollout:
     """The run whose course is the commonest."""
+    if len(runs) == 1:
+        return runs[0]
     courses = [(*run.actions, *run.points) for run in runs]
     return runs[courses.index(Counter(courses).most_common(1)[0][0])]
 

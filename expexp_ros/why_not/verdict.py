@@ -42,7 +42,7 @@ def compare(agent: Agent, trials: Trials, predicted: Comparison | None = None) -
     """Add rollouts until it is clear which way is better, or that neither is."""
     while True:
         comparison = measure(agent, trials)
-        if predicted is not None and not trials.exact:
+        if predicted is not None:
             comparison = _blend(comparison, predicted, agent.predictors.profile.gap_error)
         margin = abs(abs(comparison.gap) - agent.tolerance / 2)
         if margin > 3 * comparison.error or not trials.double():

@@ -131,9 +131,10 @@ def near_misses(findings: Findings) -> list[str]:
     if findings.trials is None or findings.verdict != answer.MY_WAY_BETTER:
         return []
     profile = findings.agent.predictors.profile
-    mine, yours = (path.max(0) / profile.peaks for path in findings.influences)
-    touched = np.mean([run.rewards.any(0) for run in findings.trials.yours], 0) > 0.5
-    near = profile.harmful & ~touched & (yours > ONE_STEP_AWAY) & (mine < ONE_STEP_AWAY)
+    mine, yours = np.array([path.max(0) for path in findings.influences]) / profile.peaks
+    near = profile.harmful & (yours > ONE_STEP_AWAY) & (mine < ONE_STEP_AWAY)
+    if near.any():
+        near &= np.mean([run.rewards.any(0) for run in findings.trials.yours], 0) <= 0.5
     names = [profile.sources[index] for index in np.flatnonzero(near)]
     return [name for name in names if name in findings.agent.problem.removals]
 

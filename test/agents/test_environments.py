@@ -13,7 +13,10 @@ from expexp_ros.agents.crafter.planner import plan
 from expexp_ros.agents.crafter.world import SIZE
 from expexp_ros.agents.house.env import HouseEnv
 from expexp_ros.agents.minigrid.env import PLANES, RoomEnv
+from expexp_ros.agents.registry import load_agent
+from expexp_ros.agents.scoring.digger import FIRST_LUCK, random_choice, sample_returns
 from expexp_ros.agents.seeds import SCORING_SEEDS, TRAINING_SEEDS
+from expexp_ros.why_not.rollouts import roll_out
 
 
 @pytest.mark.parametrize("make", [HouseEnv, RoomEnv, DiggerEnv])
@@ -113,6 +116,14 @@ def test_crafter_runs_from_one_seed_meet_the_same_creatures_though_one_draws_mor
         == cows(dig_in_the_grass)
         != [one.cell for one in Game().world.objects if one.texture == "cow"]
     )
+
+
+def test_actions_that_share_their_rollouts_have_the_same_returns():
+    agent = load_agent("crafter")
+    start, _ = random_choice(agent, 3, np.random.default_rng(0))
+    runs = roll_out(agent, [start.copy(FIRST_LUCK) for _ in range(17)], [[a] for a in range(17)])
+    apart = [run.returns(agent.predictors.profile.gamma) for run in runs]
+    assert np.array_equal(sample_returns(agent, start, 1)[:, 0], apart)
 
 
 def test_the_digger_is_paid_once_for_each_deed_on_the_way_to_the_diamond():

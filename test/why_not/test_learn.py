@@ -40,6 +40,27 @@ def test_value_carries_through_a_time_limit_but_not_an_ending(terminated, value)
     assert predictors.predict(CELLS[:1]).values.item() == pytest.approx(value, abs=0.02)
 
 
+def test_an_advantage_is_learned_where_the_returns_noise_would_hide_it():
+    """Waiting costs 1% of a prize that varies by half of itself."""
+    experience, rng = Experience(), np.random.default_rng(0)
+    for episode in range(400):
+        if episode % 40 == 0:
+            experience.add(CELLS[0], 1, {}, CELLS[0], False, False)
+        experience.add(CELLS[0], 0, {}, CELLS[1], False, False)
+        experience.add(CELLS[1], 0, {"prize": rng.uniform(5, 15)}, CELLS[2], True, False)
+
+    def cost_of_waiting(advantage):
+        budget = replace(SMALL, advantage=advantage)
+        predictors = fit_predictors(
+            experience.table(), lambda seen: np.zeros(len(seen), int), 2, 0.99, budget
+        )
+        go, wait = predictors.predict(CELLS[:1]).values[0, 0]
+        return go - wait
+
+    assert cost_of_waiting(0.03) == pytest.approx(0.1, abs=0.02)
+    assert cost_of_waiting(None) != pytest.approx(0.1, abs=0.02)
+
+
 def test_the_papers_predictors_learn_sizes_but_keep_a_mixed_sign():
     experience = Experience()
     experience.add(CELLS[0], 0, {"health": 1}, CELLS[1], False, False)

@@ -99,7 +99,7 @@ class DiggerEnv(gym.Env):
 
     def __deepcopy__(self, memo: dict) -> "DiggerEnv":
         twin = copy.copy(self)
-        twin.game, twin._np_random = copy.deepcopy((self.game, self._np_random))
+        twin.game, twin._np_random = copy.deepcopy((self.game, self._np_random), memo)
         return twin
 
     def reset(
@@ -161,7 +161,7 @@ def digger_problem(slip: float = 0.0) -> Problem:
         },
         needs_rollouts=True,
         tolerance=0.25,
-        max_rollouts=12,
+        max_rollouts=64,
         mode="local",
         locate=lambda env: env.game.player.cell,
         extent=_extent,

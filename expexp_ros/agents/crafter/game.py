@@ -16,6 +16,9 @@ START_RADIUS = 4
 class Game(crafter.Env):
     """All use of Crafter's private attributes is in this class and in `World`."""
 
+    _world: Any
+    _view: Any
+
     def __init__(self) -> None:
         super().__init__(area=(SIZE, SIZE), size=432, length=None, seed=MAP_SEED)
         self.reset()

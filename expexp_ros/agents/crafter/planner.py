@@ -18,11 +18,13 @@ PICKAXES = {
     "iron_pickaxe": {"iron": 1, "coal": 1, "stone": 4},
 }
 """What to gather for each besides wood. The four stones are for the furnace."""
-WOOD_EACH = 3
-"""Each pickaxe gets a new table on the spot, so that the digger never has to find its way back."""
-DIG_COST = 3
+TABLE_WOOD = 2
+"""The first two pickaxes share a table beside the rock. The last gets a new one on the spot."""
+SIGHT = 3
+BLOCKED = 8
+"""The cost, in steps, of a first move into a creature."""
 HURT = 7
-CAMP, PULL = (19, 21), 1.5
+CAMP, PULL = (19, 21), 1.0
 """Each step that a material lies from the camp adds this to its cost. The nearest tree or ore
 would often lead to the zombies in the east or the skeletons in the south."""
 _NAMES = [None, *constants.materials]
@@ -49,23 +51,32 @@ def _next_action(game: Game) -> str:
     missing = [pickaxe for pickaxe in PICKAXES if not have[pickaxe]]
     if not missing:
         return _fetch(game, {"diamond"})
-    pickaxe, near = missing[0], game.world.nearby(game.player.pos, 1)[0]
+    pickaxe, near = missing[0], _within(game, 1)
     recipe = constants.make[pickaxe]
     unbuilt = [station for station in recipe["nearby"] if station not in near]
-    needs = {**PICKAXES[pickaxe], "wood": WOOD_EACH * len(missing)}
-    if "furnace" in near and "furnace" in recipe["nearby"]:
-        needs["stone"] = 0
     if not unbuilt and all(have[item] >= count for item, count in recipe["uses"].items()):
         return f"make_{pickaxe}"
-    short = {item for item, count in needs.items() if have[item] < count}
-    if short == {"wood"} and "table" in near and have["wood"] >= needs["wood"] - 2:
-        short = set()
-    if "wood" in short:
+    last = len(missing) == 1
+    short = {item for item, count in PICKAXES[pickaxe].items() if have[item] < count}
+    if last and "furnace" in near:
+        short.discard("stone")
+    # A table is of no use if the way to what is missing leads out of sight of it.
+    stays = not short or (not last and "stone" in _within(game, 2))
+    table = stays and "table" in _within(game, 1 if last else SIGHT)
+    if have["wood"] < len(missing) + TABLE_WOOD * (2 - last - table):
         return _fetch(game, {"tree"})
     if short:
         # Digging to the ores gives stone on the way.
         return _fetch(game, short - {"stone"} or short)
-    return _build(game, unbuilt[0], [station for station in recipe["nearby"] if station in near])
+    if table and not last:
+        return _fetch(game, {"table"})
+    if pickaxe == "wood_pickaxe" and "stone" not in near:
+        return _fetch(game, {"stone"})
+    return _build(game, unbuilt[0], [one for one in (*recipe["nearby"], "stone") if one in near])
+
+
+def _within(game: Game, distance: int) -> tuple[str, ...]:
+    return game.world.nearby(game.player.cell, distance)[0]
 
 
 def _diggable(game: Game) -> set[str]:
@@ -90,29 +101,31 @@ def _estimates(targets: bytes) -> list[list[float]]:
 def _fetch(game: Game, wanted: set[str]) -> str:
     """The first action of the cheapest way, walking and digging, to any of these materials."""
     ground, diggable = game.world.materials, _diggable(game)
-    costs = dict.fromkeys(diggable, DIG_COST) | dict.fromkeys([*constants.walkable, *wanted], 1)
     left = _estimates(np.array([name in wanted for name in _NAMES]).take(ground).tobytes())
     start, facing = game.player.cell, game.player.facing
-    # A*. Each entry has the estimate of the whole way, its first move, the cost so far and a cell.
-    queue: list[tuple[float, Cell, float, Cell]] = [(0, (0, 0), 0, start)]
+    # A*. An entry is the estimated whole cost, the first move, the cost so far, a cell, a facing.
+    queue: list[tuple[float, Cell, int, Cell, Cell]] = [(0, (0, 0), 0, start, facing)]
     seen = set()
     while queue:
-        _, first, cost, (x, y) = heapq.heappop(queue)
-        if (x, y) in seen:
+        _, first, cost, (x, y), heading = heapq.heappop(queue)
+        if (x, y, heading) in seen:
             continue
-        seen.add((x, y))
-        if cost and game.world[x, y][0] in wanted:
+        seen.add((x, y, heading))
+        if game.world[x, y][0] in wanted:
             material, _ = game.world[start[0] + first[0], start[1] + first[1]]
             return "do" if first == facing and material in diggable else MOVES[first]
         for move in MOVES:
             column, row = cell = x + move[0], y + move[1]
             material, creature = game.world[cell]
-            if material in costs and cell not in seen:
-                total = cost + costs[material]
-                if not cost:
-                    total += 8 * (creature is not None) + 0.5 * (move != facing)
-                entry = total + left[column][row], first if cost else move, total, cell
-                heapq.heappush(queue, entry)
+            if material in constants.walkable:
+                total = cost + 1 + (BLOCKED if creature is not None and not cost else 0)
+            elif material in wanted or material in diggable:
+                # Turn to it, dig, and step in unless it is what was wanted.
+                total = cost + (move != heading) + 1 + (material not in wanted)
+            else:
+                continue
+            entry = total + left[column][row], first if cost else move, total, cell, move
+            heapq.heappush(queue, entry)
     return "noop"
 
 

@@ -9,28 +9,44 @@ from stable_baselines3 import PPO
 
 from expexp_ros.agents.actor_critic import ActorCritic
 from expexp_ros.agents.crafter.env import DiggerEnv
-from expexp_ros.agents.crafter.planner import plan
+from expexp_ros.agents.crafter.lessons import Lessons
 from expexp_ros.agents.ppo import ENVIRONMENTS, Progress, make_ppo, networks_of, part
-from expexp_ros.agents.seeds import training_seed
 from expexp_ros.progress import Advance
 from expexp_ros.why_not.experience import Experience
-from expexp_ros.why_not.fitting import Budget, fit_predictors
+from expexp_ros.why_not.fitting import Budget, coarse_products, fit_predictors
 from expexp_ros.why_not.learn import play
 from expexp_ros.why_not.network import NetworkPredictors
 from expexp_ros.why_not.problem import Problem
 
 GAMMA = 0.99
 REWARD_SCALE = 50.0
-LESSONS, LESSON_STEPS, LESSON_UPDATES = 16, 6_400, 500
-CRITIC_STEPS, PPO_STEPS = 40_000, 160_000
-PLAY = ((150_000, 0.04), (450_000, 0.0))
-"""Steps, and the share of random actions. Too many of those drag every estimate down."""
-BUDGET = Budget(6_000, 10, batch=512, width=192, trace=0.98, weight_decay=0.3, frequency=1.0)
+CRITIC_STEPS, PPO_STEPS = 50_000, 700_000
+PPO_RATE, REVISION_RATE, ENTROPY = 3e-4, 3e-4, 0.02
+PLAY = ((500_000, 0.08), (300_000, 0.01))
+"""Steps, and the share of random actions."""
+BUDGET = Budget(16_000, 24, width=256, trace=0.95, weight_decay=0.1, frequency=0.9, advantage=0.03)
 
 
 def train_digger(
     problem: Problem, seed: int, effort: float, advance: Advance
 ) -> tuple[ActorCritic, NetworkPredictors]:
+    rng = np.random.default_rng(seed)
+    with coarse_products():
+        policy = train_policy(seed, rng, effort, part(advance, 0.6))
+        experience = Experience(problem.consequences)
+        for steps, exploration in PLAY:
+            count = round(effort * steps)
+            play(problem, policy.act, experience, count, rng, exploration, part(advance, 0.08))
+        budget = replace(BUDGET, updates=round(effort * BUDGET.updates), seed=seed)
+        actions = len(problem.action_names)
+        return policy, fit_predictors(
+            experience.table(), policy.act, actions, GAMMA, budget, part(advance, 0.24)
+        )
+
+
+def train_policy(
+    seed: int, rng: np.random.Generator, effort: float, advance: Advance
+) -> ActorCritic:
     model = make_ppo(
         lambda: gym.wrappers.TransformReward(
             DiggerEnv(), lambda reward: float(reward) / REWARD_SCALE
@@ -40,70 +56,30 @@ def train_digger(
         n_steps=128,
         batch_size=512,
         n_epochs=3,
-        gae_lambda=0.9,
-        clip_range=0.1,
+        gae_lambda=0.8,
     )
-    policy, rng = networks_of(model), np.random.default_rng(seed)
-    imitate(policy, rng, effort, part(advance, 0.25))
-    reinforce(model, policy, effort, part(advance, 0.25))
-    experience = Experience(problem.consequences)
-    for steps, exploration in PLAY:
-        play(
-            problem,
-            policy.act,
-            experience,
-            round(effort * steps),
-            rng,
-            exploration,
-            part(advance, 0.1),
-        )
-    budget = replace(BUDGET, updates=round(effort * BUDGET.updates), seed=seed)
-    actions = len(problem.action_names)
-    return policy, fit_predictors(
-        experience.table(), policy.act, actions, GAMMA, budget, part(advance, 0.3)
-    )
+    policy = networks_of(model)
+    lessons = Lessons(policy)
+    lessons.take(rng, effort, part(advance, 0.35))
+    reinforce(model, policy, lessons, effort, part(advance, 0.65))
+    return policy
 
 
-def imitate(policy: ActorCritic, rng: np.random.Generator, effort: float, advance: Advance) -> None:
-    """DAgger (Ross et al., 2011): the learner plays, and the planner corrects each choice."""
-    envs = [DiggerEnv() for _ in range(ENVIRONMENTS)]
-    seen = np.array([env.reset(seed=training_seed(rng))[0] for env in envs])
-    observations, labels = [], []
-    optimiser = torch.optim.AdamW(policy.actor.parameters(), weight_decay=0.05, fused=True)
-    for lesson in range(LESSONS):
-        for _ in range(max(1, round(effort * LESSON_STEPS / len(envs)))):
-            observations.append(seen.copy())
-            labels.append([plan(env.game) for env in envs])
-            draw = rng.random(len(envs))
-            actions = np.where(draw < 0.6**lesson, labels[-1], policy.act(seen))
-            actions = np.where(
-                draw > 0.96, rng.integers(envs[0].action_space.n, size=len(envs)), actions
-            )
-            for index, (env, action) in enumerate(zip(envs, actions, strict=True)):
-                seen[index], _, terminated, truncated, _ = env.step(action)
-                if terminated or truncated:
-                    seen[index] = env.reset()[0]
-        inputs, targets = (
-            torch.from_numpy(np.concatenate(observations)),
-            torch.tensor(labels).ravel(),
-        )
-        optimiser.param_groups[0]["lr"] = 2e-3 * (1 - lesson / LESSONS)
-        for batch in torch.randint(len(inputs), (max(1, round(effort * LESSON_UPDATES)), 256)):
-            optimiser.zero_grad()
-            logits = policy.actor(inputs[batch].float())
-            torch.nn.functional.cross_entropy(logits, targets[batch]).backward()
-            optimiser.step()
-        advance(1 / LESSONS)
-
-
-def reinforce(model: PPO, policy: ActorCritic, effort: float, advance: Advance) -> None:
+def reinforce(
+    model: PPO, policy: ActorCritic, lessons: Lessons, effort: float, advance: Advance
+) -> None:
     """PPO. The critic learns alone at first, or its guesses would undo the lessons."""
-    stages = ((CRITIC_STEPS, 1e-3, False), (PPO_STEPS, 1e-4, True))
     progress = Progress(round(effort * (CRITIC_STEPS + PPO_STEPS)), advance)
-    for steps, rate, whole in stages:
-        policy.actor.requires_grad_(whole)
-        model.lr_schedule = lambda _, rate=rate: rate  # type: ignore[misc]
-        model.learn(round(effort * steps), progress, reset_num_timesteps=False)
+    policy.actor.requires_grad_(False)
+    model.lr_schedule = lambda _: 1e-3
+    model.learn(round(effort * CRITIC_STEPS), progress)
+    policy.actor.requires_grad_(True)
+    rounds = max(1, round(effort * PPO_STEPS / (model.n_steps * ENVIRONMENTS)))
+    for left in np.linspace(1, 0, rounds, endpoint=False).tolist():
+        lessons.revise(REVISION_RATE * left)
+        model.lr_schedule = lambda _, left=left: PPO_RATE * left  # type: ignore[misc]
+        model.ent_coef = ENTROPY * left**2
+        model.learn(1, progress, reset_num_timesteps=False)
     with torch.no_grad():
         for weight in policy.critic[-1].parameters():
             weight.mul_(REWARD_SCALE)

@@ -72,12 +72,12 @@ def _quick(kind: type) -> type:
 class World(engine.World):
     def __init__(self, generated: engine.World) -> None:
         """Take over a world that Crafter has generated."""
-        vars(self).update(vars(generated), random=Luck())
+        self.__dict__.update(vars(generated), random=Luck())
         for row, creature in enumerate(self.objects, CHUNKS):
             self._adopt(creature, row)
 
     def _adopt(self, creature: Any, row: int) -> None:
-        creature.__class__, creature.cell = _quick(type(creature)), tuple(creature.pos.tolist())
+        creature.__class__, creature.cell = _quick(creature.__class__), tuple(creature.pos.tolist())
         creature.world, creature.random, creature.row = self, self.random, row
 
     def add(self, obj: Any) -> None:

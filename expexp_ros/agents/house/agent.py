@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from expexp_ros.agents.house.env import house_problem
+from expexp_ros.agents.house.env import REWARDS, house_problem
 from expexp_ros.agents.house.network import RouteModel, RouteNetworks
 from expexp_ros.agents.house.training import UPDATES, train_routes
 from expexp_ros.agents.reference import with_gap_error
@@ -26,6 +26,8 @@ def load(folder: Path) -> Agent:
     networks = RouteNetworks()
     with loading_agent(folder, NAME) as (training, tensors):
         networks.load_state_dict(tensors)
+        if training.profile.sources != tuple(REWARDS):
+            raise ValueError(f"its sources are not {', '.join(REWARDS)}")
         return _assemble(RouteModel(networks, training.profile), training.slip)
 
 

@@ -111,7 +111,7 @@ class HouseEnv(GridWorld):
 
     def __deepcopy__(self, memo: dict) -> "HouseEnv":
         twin = copy.copy(self)
-        twin._view, twin._np_random = self._view.copy(), copy.deepcopy(self._np_random)
+        twin._view, twin._np_random = self._view.copy(), copy.deepcopy(self._np_random, memo)
         return twin
 
     def reset(
@@ -178,7 +178,7 @@ class HouseEnv(GridWorld):
         free = np.flatnonzero((kinds == FLOOR) & (np.arange(CELLS) != self._view[CELLS]))
         kinds[taken] = FLOOR
         if rng is not None:
-            kinds[rng.choice(free, len(taken), replace=False)] = kind
+            kinds[rng.choice(free, min(len(taken), len(free)), replace=False)] = kind
         return self._view.copy()
 
 

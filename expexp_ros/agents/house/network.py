@@ -83,14 +83,11 @@ class RouteNetworks(nn.Module):
         self.policy = ValueIteration(1)
         self.predictors = ValueIteration(2 * len(REWARDS))
 
-    def influences(
-        self, kinds: torch.Tensor, policy: torch.Tensor
-    ) -> tuple[torch.Tensor, torch.Tensor]:
-        count = len(REWARDS)
-        return (
-            self.predictors(kinds, slice(count), policy=policy),
-            self.predictors(kinds, slice(count, None), NEARNESS_GAMMA, NEARNESS_SWEEPS),
-        )
+    def values(self, kinds: torch.Tensor, policy: torch.Tensor) -> torch.Tensor:
+        return self.predictors(kinds, slice(len(REWARDS)), policy=policy)
+
+    def nearness(self, kinds: torch.Tensor) -> torch.Tensor:
+        return self.predictors(kinds, slice(len(REWARDS), None), NEARNESS_GAMMA, NEARNESS_SWEEPS)
 
 
 class RouteModel(Predictors):
@@ -101,7 +98,8 @@ class RouteModel(Predictors):
     def __init__(self, networks: RouteNetworks, profile: Profile) -> None:
         self.networks, self.profile = networks, profile
         self._routes = lru_cache(maxsize=512)(self._solve_routes)
-        self._influences = lru_cache(maxsize=16)(self._solve_influences)
+        self._values = lru_cache(maxsize=16)(self._solve_values)
+        self._nearness = lru_cache(maxsize=16)(self._solve_nearness)
 
     def act(self, observations: np.ndarray) -> np.ndarray:
         return np.array([self._routes(plan)[0][cell] for plan, cell in _split(observations)])
@@ -110,8 +108,11 @@ class RouteModel(Predictors):
         return np.array([self._routes(plan)[1][cell] for plan, cell in _split(observations)])
 
     def predict(self, observations: np.ndarray) -> Prediction:
-        both = [self._influences(plan)[..., cell] for plan, cell in _split(observations)]
-        return Prediction(*np.stack(both, 1))
+        values = [self._values(plan)[..., cell] for plan, cell in _split(observations)]
+        return Prediction(np.array(values), self.nearness(observations))
+
+    def nearness(self, observations: np.ndarray) -> np.ndarray:
+        return np.array([self._nearness(plan)[..., cell] for plan, cell in _split(observations)])
 
     def familiarity(self, observation: np.ndarray) -> np.ndarray:
         # Every cell shares the same weights, so every training step bears on this one.
@@ -119,13 +120,21 @@ class RouteModel(Predictors):
 
     @torch.inference_mode()
     def _solve_routes(self, plan: bytes) -> tuple[np.ndarray, np.ndarray]:
-        q = self.networks.policy(torch.tensor([list(plan)]))[:, 0]
+        q = self.networks.policy(_kinds(plan))[:, 0]
         return greedy(q)[0].numpy(), q[0].amax(0).numpy()
 
     @torch.inference_mode()
-    def _solve_influences(self, plan: bytes) -> np.ndarray:
+    def _solve_values(self, plan: bytes) -> np.ndarray:
         policy = torch.from_numpy(self._routes(plan)[0])[None]
-        return torch.cat(self.networks.influences(torch.tensor([list(plan)]), policy)).numpy()
+        return self.networks.values(_kinds(plan), policy)[0].numpy()
+
+    @torch.inference_mode()
+    def _solve_nearness(self, plan: bytes) -> np.ndarray:
+        return self.networks.nearness(_kinds(plan))[0].numpy()
+
+
+def _kinds(plan: bytes) -> torch.Tensor:
+    return torch.from_numpy(np.frombuffer(plan, np.uint8).astype(np.int64))[None]
 
 
 def _split(observations: np.ndarray) -> list[tuple[bytes, int]]:

@@ -41,7 +41,7 @@ def train_routes(seed: int, slip: float, updates: int, advance: Advance) -> Rout
             ]
         )
         rewards = steps[:, 5:]
-        values, nearness = networks.influences(kinds, policy)
+        values, nearness = networks.values(kinds, policy), networks.nearness(kinds)
         on_policy = values.gather(2, policy[:, None, None].expand_as(values[:, :, :1]))[:, :, 0]
         loss = (
             _td_loss(q, GAMMA * q.amax(2), steps, rewards.sum(1, keepdim=True))

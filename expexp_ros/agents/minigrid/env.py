@@ -2,10 +2,12 @@
 
 import copy
 import zlib
+from functools import cache
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
+from minigrid.core.constants import OBJECT_TO_IDX
 from minigrid.core.grid import Grid
 from minigrid.core.mission import MissionSpace
 from minigrid.core.world_object import Ball, Box, Goal, WorldObj
@@ -44,6 +46,32 @@ _THINGS = {HAZARD: _Box("blue"), LOOK_ALIKE: _Ball("purple")}
 _SPOTS = [cell for cell in FREE if cell[0] > 1]
 _WEIGHTS = np.array([3.0 if y in (2, 6) else 1.0 for _, y in _SPOTS])
 """Things lie more often on the two short ways round the wall."""
+_CHANCES = _WEIGHTS / _WEIGHTS.sum()
+_PADDED = SIZE + 2 * VIEW
+_FLAGS = np.arange(_PADDED**2 * len(PLANES)).reshape(_PADDED, _PADDED, -1)
+"""Where each cell's planes are in a room's array of flags. After them come a 0 and a 1."""
+
+
+@cache
+def _empty_room() -> tuple[Grid, np.ndarray]:
+    grid = Grid(SIZE, SIZE)
+    grid.wall_rect(0, 0, SIZE, SIZE)
+    grid.vert_wall(*WALL[0], len(WALL))
+    grid.set(*GOAL, Goal())
+    # MiniGrid shows whatever lies outside the grid as wall.
+    planes = np.zeros(_FLAGS.shape, np.uint8)
+    planes[..., 0] = 1
+    kinds = grid.encode()[..., :1]
+    planes[VIEW:-VIEW, VIEW:-VIEW] = kinds == [OBJECT_TO_IDX[kind] for kind in PLANES]
+    return grid, np.append(planes, np.array([0, 1], np.uint8))
+
+
+@cache
+def _shown(left: int, top: int, heading: int) -> np.ndarray:
+    """Which of a room's flags make up the view with this corner."""
+    view = np.rot90(_FLAGS[left + VIEW :, top + VIEW :][:VIEW, :VIEW], -1 - heading).copy()
+    view[VIEW // 2, VIEW - 1] = _FLAGS.size
+    return np.append(view, _FLAGS.size + (np.arange(4) == heading))
 
 
 class RoomEnv(MiniGridEnv, GridWorld):
@@ -73,7 +101,7 @@ class RoomEnv(MiniGridEnv, GridWorld):
     def __deepcopy__(self, memo: dict) -> "RoomEnv":
         """The grid is shared, since `_furnish` replaces it and nothing changes it."""
         twin = copy.copy(self)
-        twin._np_random = copy.deepcopy(self._np_random)
+        twin._np_random = copy.deepcopy(self._np_random, memo)
         return twin
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
@@ -84,9 +112,7 @@ class RoomEnv(MiniGridEnv, GridWorld):
         rng = self.np_random
         while True:
             boxes, balls = rng.choice(MOST + 1, 2, p=[0.1, 0.4, 0.5])
-            drawn = rng.choice(
-                len(_SPOTS), boxes + balls, replace=False, p=_WEIGHTS / _WEIGHTS.sum()
-            )
+            drawn = rng.choice(len(_SPOTS), boxes + balls, replace=False, p=_CHANCES)
             things = {_SPOTS[i]: HAZARD if n < boxes else LOOK_ALIKE for n, i in enumerate(drawn)}
             if is_held_out(things) == self._held_out:
                 break
@@ -96,33 +122,22 @@ class RoomEnv(MiniGridEnv, GridWorld):
         self.agent_dir = int(rng.integers(4)) if self._start_anywhere else 0
 
     def _furnish(self, things: dict[Cell, str]) -> None:
-        self.things, self.grid = things, Grid(SIZE, SIZE)
-        self.grid.wall_rect(0, 0, SIZE, SIZE)
-        self.grid.vert_wall(*WALL[0], len(WALL))
-        self.grid.set(*GOAL, Goal())
-        for cell, name in things.items():
-            self.grid.set(*cell, _THINGS[name])
-        # MiniGrid shows whatever lies outside the grid as wall.
-        planes = np.zeros((SIZE + 2 * VIEW, SIZE + 2 * VIEW, len(PLANES)), np.uint8)
-        planes[..., 0] = 1
-        planes[VIEW + 1 : -VIEW - 1, VIEW + 1 : -VIEW - 1] = 0
-        kinds = {GOAL: "goal", **dict.fromkeys(WALL, "wall")}
-        for (x, y), kind in (
-            kinds | {at: _THINGS[name].type for at, name in things.items()}
-        ).items():
-            planes[x + VIEW, y + VIEW, PLANES.index(kind)] = 1
-        self._planes = planes
+        grid, flags = _empty_room()
+        self.things, self.grid, self._flags = things, Grid(SIZE, SIZE), flags.copy()
+        self.grid.grid = list(grid.grid)
+        for (x, y), name in things.items():
+            self.grid.set(x, y, _THINGS[name])
+            self._flags[_FLAGS[x + VIEW, y + VIEW, PLANES.index(_THINGS[name].type)]] = 1
 
     def gen_obs(self) -> Any:
-        """What MiniGrid's own method shows, cut from an array instead of built cell by cell."""
-        left, top, right, bottom = self.get_view_exts()
-        view = self._planes[left + VIEW : right + VIEW, top + VIEW : bottom + VIEW]
-        observation = np.zeros(VIEW * VIEW * len(PLANES) + 4, np.uint8)
-        turned = observation[:-4].reshape(view.shape)
-        turned[:] = np.rot90(view, -1 - self.agent_dir)
-        turned[VIEW // 2, VIEW - 1] = 0
-        observation[self.agent_dir - 4] = 1
-        return observation
+        """What MiniGrid's own method shows, taken from an array instead of built cell by cell."""
+        return self._flags.take(_shown(*self.get_view_exts()[:2], self.agent_dir))
+
+    @property
+    def front_pos(self) -> Cell:
+        """MiniGrid's own, without the numpy integers that would slow down every later step."""
+        dx, dy = self.dir_vec.tolist()
+        return self.agent_pos[0] + dx, self.agent_pos[1] + dy
 
     def step(self, action: Any) -> Any:
         observation, reward, terminated, truncated, _ = super().step(self.slipped(int(action)))

@@ -1,5 +1,8 @@
 """Score the Crafter agent against the mean of many rollouts."""
 
+from itertools import islice
+from typing import Any
+
 import numpy as np
 
 from expexp_ros.agents.scoring.tally import (
@@ -19,6 +22,7 @@ from expexp_ros.why_not.rollouts import roll_out
 
 EPISODES = 1000
 STATES = 100
+QUESTIONS = 3
 ROLLOUTS = 64
 PAPER_RUNS = 9
 FIRST_LUCK = 1_000_000
@@ -28,29 +32,28 @@ FIRST_LUCK = 1_000_000
 def score_digger(
     agent: Agent, paper: Influence, seeds: range, size: float, advance: Advance
 ) -> Scores:
-    """One state from each of many episodes, and one random question about each."""
+    """One state from each of many episodes, and some random questions about each."""
     tally, count = Tally(), max(3, round(size * STATES))
     rollouts, tolerance = max(4, round(min(1, size) * ROLLOUTS)), agent.tolerance
     observations, predicted, real = [], [], []
     for seed in seeds[:count]:
         rng = np.random.default_rng(seed)
-        path = [(episode.copy(), chosen) for episode, chosen in choices_in(agent, seed)]
-        start, chosen = path[rng.integers(len(path))]
+        start, chosen = random_choice(agent, seed, rng)
         values = agent.predictors.predict(start.observation[None]).values[0]
-        best = int(values.sum(0).argmax())
-        asked = int(rng.choice(np.delete(np.arange(values.shape[1]), chosen)))
-        returns = {
-            action: _returns(agent, start, action, rollouts) for action in {chosen, best, asked}
-        }
+        returns = sample_returns(agent, start, rollouts)
         observations.append(start.observation)
         predicted.append(values[:, chosen])
         real.append(returns[chosen])
-        agreeing = abs((returns[chosen] - returns[best]).sum(1).mean()) <= tolerance
-        tally.add("agreement on its paths", agreeing)
-        gaps = (returns[chosen] - returns[asked]).sum(1)
-        if abs(gaps.mean()) > max(tolerance, 2 * gaps.std() / np.sqrt(rollouts)):
-            findings = investigate(agent, start.observation, start, chosen, [asked])
-            score_preference(tally, findings, start, paper, np.sign(gaps.mean()))
+        gaps = (returns[chosen] - returns).sum(2)
+        gap, doubt = gaps.mean(1), 2 * gaps.std(1) / np.sqrt(rollouts)
+        for method, best in (("", values.sum(0).argmax()), (", ceiling", gap.argmin())):
+            tally.add(f"agreement on its paths{method}", abs(gap[best]) <= tolerance)
+        others = np.delete(np.arange(len(gap)), chosen)
+        for asked in rng.permutation(others)[:QUESTIONS].tolist():
+            differs = abs(gap[asked]) > max(tolerance, doubt[asked])
+            if differs or abs(gap[asked]) + doubt[asked] <= tolerance:
+                findings = investigate(agent, start.observation, start, chosen, [asked])
+                score_preference(tally, findings, start, paper, np.sign(gap[asked]) * differs)
         advance(0.9 / count)
     score_success(tally, agent, seeds[: max(4, round(size * EPISODES))], "diamond")
     advance(0.1)
@@ -65,11 +68,31 @@ def score_digger(
     )
 
 
-def _returns(agent: Agent, start: Episode, action: int, count: int) -> np.ndarray:
-    """By rollout and source."""
-    episodes = [start.copy(FIRST_LUCK + index) for index in range(count)]
-    runs = roll_out(agent, episodes, [[action]] * count)
-    return np.array([run.returns(agent.predictors.profile.gamma) for run in runs])
+def random_choice(agent: Agent, seed: int, rng: np.random.Generator) -> tuple[Episode, int]:
+    """One state of an episode, and the agent's action in it."""
+    actions = [chosen for _, chosen in choices_in(agent, seed)]
+    return next(islice(choices_in(agent, seed), int(rng.integers(len(actions))), None))
+
+
+def sample_returns(agent: Agent, start: Episode, count: int) -> np.ndarray:
+    """By action, rollout and source. Most actions do nothing, and those share their rollouts."""
+    found: dict[tuple, list[np.ndarray]] = {}
+    returns, gamma = [], agent.predictors.profile.gamma
+    for action, name in enumerate(agent.problem.action_names):
+        after: Any = start.copy(0)
+        after.step(action)
+        # Only `do` can change something that is neither seen nor carried: a creature's health.
+        effect = (
+            name == "do",
+            after.observation.tobytes(),
+            *after.env.game.player.inventory.values(),
+        )
+        if effect not in found:
+            episodes = [start.copy(FIRST_LUCK + index) for index in range(count)]
+            runs = roll_out(agent, episodes, [[action]] * count)
+            found[effect] = [run.returns(gamma) for run in runs]
+        returns.append(found[effect])
+    return np.array(returns)
 
 
 def _errors(agent: Agent, estimates: dict[str, np.ndarray], real: np.ndarray) -> Scores:

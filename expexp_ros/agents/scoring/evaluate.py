@@ -1,5 +1,6 @@
 """Score a shipped agent."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from expexp_ros.agents.registry import SHIPPED, load_agent
@@ -12,7 +13,7 @@ from expexp_ros.progress import Advance, ignore
 from expexp_ros.why_not.fitting import Budget
 from expexp_ros.why_not.paper import fit_algorithm_1, fit_critics
 
-PAPER_UPDATES = 1200
+PAPER_BUDGET = Budget(1200, rounds=8)
 """For each of the paper's networks."""
 
 
@@ -25,7 +26,7 @@ def evaluate(
 ) -> Scores:
     """Train the paper's predictors for the same agent, and score both. `size` scales the work."""
     agent = load_agent(require_known("agent", name, SHIPPED), model)
-    budget = Budget(round(min(1, size) * PAPER_UPDATES), rounds=8)
+    budget = replace(PAPER_BUDGET, updates=round(min(1, size) * PAPER_BUDGET.updates))
     if name == "house":
         # A perceptron cannot plan through a house. The shipped nearness heads learn by
         # Algorithm 1's rule and are all but exact, so they give the paper's method its best case.

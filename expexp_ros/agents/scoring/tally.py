@@ -84,14 +84,16 @@ def score_preference(
 ) -> None:
     """`truth` is 1 if the agent's way is better, -1 if the user's is, and 0 for a tie."""
     agent = findings.agent
+    alone = investigate(agent, findings.observation, None, findings.chosen, findings.asked)
     if truth == 0:
         tally.add("ties called equal", findings.verdict == answer.EQUALLY_GOOD)
+        tally.add("ties called equal, predictors alone", alone.verdict == answer.EQUALLY_GOOD)
         return
-    alone = investigate(agent, findings.observation, None, findings.chosen, findings.asked)
     mine, yours = paper_paths(agent, paper, start, findings.chosen, findings.asked[0])
     tally.add("better path", _SIGNS.get(findings.verdict) == truth)
     if findings.verdict in _SIGNS:
         tally.add("better path, when it names one", _SIGNS[findings.verdict] == truth)
+    tally.add("better path, always the agent's", truth > 0)
     tally.add("better path, predictors alone", _SIGNS.get(alone.verdict) == truth)
     tally.add(
         "better path, paper", np.sign((mine.mean(0) - yours.mean(0)) @ signs_of(agent)) == truth

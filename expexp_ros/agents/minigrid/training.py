@@ -1,0 +1,51 @@
+"""PPO from random starts; then predictors, from its whole history and some forced detours."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from stable_baselines3.common.callbacks import BaseCallback
+
+from expexp_ros.agents.actor_critic import ActorCritic
+from expexp_ros.agents.minigrid.env import RoomEnv, room_problem
+from expexp_ros.agents.ppo import Progress, make_ppo, networks_of, part
+from expexp_ros.agents.reference import with_gap_error
+from expexp_ros.progress import Advance
+from expexp_ros.why_not.agent import Agent
+from expexp_ros.why_not.fitting import Budget, coarse_products, fit_predictors
+from expexp_ros.why_not.learn import play
+from expexp_ros.why_not.network import NetworkPredictors
+from expexp_ros.why_not.sb3 import Recorder
+
+GAMMA = 0.95
+PPO_STEPS = 900_000
+RATE = 2e-3
+SETTINGS = {"n_steps": 32, "batch_size": 256, "n_epochs": 2, "gae_lambda": 0.9, "ent_coef": 0.02}
+PLAY_STEPS, EXPLORATION = 700_000, 0.15
+BUDGET = Budget(16_000, rounds=16, width=256, trace=0.7)
+
+
+def train_walker(
+    seed: int, slip: float, effort: float, advance: Advance, *callbacks: BaseCallback
+) -> tuple[ActorCritic, NetworkPredictors]:
+    """If one of `callbacks` stops PPO early, the predictors' work shrinks in proportion."""
+    problem = replace(room_problem(), make_env=partial(RoomEnv, slip, start_anywhere=True))
+    model = make_ppo(
+        problem.make_env, seed, gamma=GAMMA, learning_rate=lambda left: RATE * left, **SETTINGS
+    )
+    policy, rng = networks_of(model), np.random.default_rng(seed)
+    recorder, steps = Recorder(problem), round(effort * PPO_STEPS)
+    with coarse_products():
+        model.learn(steps, [recorder, Progress(steps, part(advance, 0.5)), *callbacks])
+        share, experience = model.num_timesteps / PPO_STEPS, recorder.experience
+        # From the usual starts: what may lie out of view depends on where the agent came from.
+        steps = round(share * PLAY_STEPS)
+        play(
+            room_problem(slip), policy.act, experience, steps, rng, EXPLORATION, part(advance, 0.2)
+        )
+        budget = replace(BUDGET, updates=round(share * BUDGET.updates), seed=seed)
+        predictors = fit_predictors(
+            experience.table(), policy.act, 3, GAMMA, budget, part(advance, 0.3)
+        )
+    predictors.profile = with_gap_error(Agent(problem, policy.act, predictors, ""), rng)
+    return policy, predictors
