@@ -41,20 +41,21 @@ class History:
             if robot_id and robot_id not in self._robots:
                 raise UnknownNameError("robot", robot_id, self._robots)
             robots = [robot_id] if robot_id else list(reversed(self._robots))
-            robots = robots if episode_id else robots[:1]
-            newest_first = [one for robot in robots for one in reversed(self._robots[robot])]
-        episodes = dict.fromkeys(one.episode_id for one in newest_first)
-        if episode_id and episode_id not in episodes:
+            searched = robots if episode_id else robots[:1]
+            newest_first = [one for robot in searched for one in reversed(self._robots[robot])]
+        latest = next((one for one in newest_first if episode_id in ("", one.episode_id)), None)
+        if latest is None:
+            episodes = dict.fromkeys(one.episode_id for one in newest_first)
             raise UnknownNameError("episode", episode_id, list(episodes)[:10])
-        latest = next(one for one in newest_first if episode_id in ("", one.episode_id))
+        robot_id, episode_id = latest.robot_id, latest.episode_id
         steps = {
             one.step: one
             for one in reversed(newest_first)
-            if (one.robot_id, one.episode_id) == (latest.robot_id, latest.episode_id)
+            if one.episode_id == episode_id and one.robot_id == robot_id
         }
         if step is not None and step not in steps:
             raise ExpexpError(
-                f"Step {step} of episode {latest.episode_id!r} is not in the history, "
+                f"Step {step} of episode {episode_id!r} is not in the history, "
                 f"which runs from step {min(steps)} to {max(steps)}."
             )
         return steps[max(steps) if step is None else step]
