@@ -67,8 +67,9 @@ class Listener:
             self._handle(message)
         except ExpexpError as error:
             self._reject(str(error))
-        except Exception:  # noqa: BLE001 (one robot's message must not silence the others)
-            self._reject(traceback.format_exc())
+        except Exception as error:  # noqa: BLE001 (one robot must not silence the others)
+            self._node.get_logger().error(traceback.format_exc(), throttle_duration_sec=5.0)
+            self._reject(repr(error))
 
     def _reject(self, reason: str) -> None:
         self._rejected += 1

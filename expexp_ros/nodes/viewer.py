@@ -25,7 +25,7 @@ from expexp_ros.viewer.server import PageServer
 from expexp_ros.viewer.story import Choice, Failure, Run, Story
 from expexp_ros.viewer.study import CONDITIONS, StudyLog
 
-OUTCOMES = ("running", "succeeded", "failed", "ended")
+OUTCOMES = {msg.SimulatorStatus.SUCCEEDED: "succeeded", msg.SimulatorStatus.ENDED: "ended"}
 EXPLAINERS = ("failure_explainer", "monitor", "why_not")
 COMPLAINTS = {DiagnosticStatus.WARN: "waiting", DiagnosticStatus.STALE: "silent"}
 
@@ -93,7 +93,7 @@ class ViewerNode(BaseNode):
 
         def on_status(m: msg.SimulatorStatus) -> None:
             offered = tuple(m.scenarios), tuple(m.objects)
-            story.run = Run(m.episode_id, OUTCOMES[m.outcome], m.seed, m.object, *offered)
+            story.run = Run(m.episode_id, OUTCOMES.get(m.outcome, ""), m.seed, m.object, *offered)
 
         def on_step(m: msg.AgentStep) -> None:
             choice = Choice(m.action, tuple(dict.fromkeys(m.valid_actions)))

@@ -1,6 +1,7 @@
 """Things to draw, in terms that both the page and RViz can take."""
 
 from dataclasses import dataclass
+from itertools import chain
 from typing import Literal
 
 from expexp_ros.sim.shapes import Pose
@@ -28,6 +29,13 @@ class Figure:
     text: str = ""
     points: tuple[Vector, ...] = ()
     colours: tuple[Colour, ...] = ()
+
+    @property
+    def is_drawable(self) -> bool:
+        needed = {"line": 2, "tiles": 1}.get(self.kind, 0)
+        coloured = self.kind != "tiles" or len(self.colours) == len(self.points)
+        numbers = chain(self.size, self.pose.values, self.colour, *self.points, *self.colours)
+        return coloured and len(self.points) >= needed and all(abs(n) < 1e9 for n in numbers)
 
 
 def label(group: str, text: str, position: Vector, colour: Colour = INK) -> Figure:

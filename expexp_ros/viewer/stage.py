@@ -40,7 +40,8 @@ class Stage:
 
     def show(self, layer: str, figures: Sequence[Figure]) -> None:
         """A figure that has only moved keeps its node."""
-        shown, figures = [], [*map(_mirror, figures)] if self._rows_down else figures
+        shown = []
+        figures = [_mirror(one) if self._rows_down else one for one in figures if one.is_drawable]
         with self._server.atomic():
             pairs = zip_longest(figures, self._layers.get(layer, ()), fillvalue=None)
             for number, (figure, before) in enumerate(pairs):

@@ -30,10 +30,10 @@ class Choice(NamedTuple):
 
 
 class Run(NamedTuple):
-    """A simulated episode. `outcome` is running, succeeded, failed or ended."""
+    """A simulated episode. `outcome` is succeeded or ended if it is over without a failure."""
 
     episode_id: str = ""
-    outcome: str = "running"
+    outcome: str = ""
     seed: int = 0
     object: str = ""
     scenarios: tuple[str, ...] = ()

@@ -29,7 +29,8 @@ def draw_ways(answer: Answer, extent: Sequence[float] = EVERYWHERE) -> list[Figu
     ):
         seen = takewhile(lambda at: left <= at[0] <= right and low <= at[1] <= high, path.points)
         if points := [(x + side, y + side, 0.08) for x, y in seen]:
-            figures += [line(group, points, 0.12 * step, colour)] * (len(set(points)) > 1)
+            if len(set(points)) > 1:
+                figures.append(line(group, points, 0.12 * step, colour))
             for point, width in (points[0], 0.2 * step), (points[-1], 0.36 * step):
                 figures.append(Figure(group, "sphere", (width,) * 3, Pose(point), colour))
     return figures + [

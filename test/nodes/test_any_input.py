@@ -1,5 +1,7 @@
 """No message or request crashes or hangs a node."""
 
+from math import inf, nan
+
 import pytest
 
 pytest.importorskip("rclpy")
@@ -32,9 +34,9 @@ TEXTS = st.sampled_from(NAMES) | st.text(st.characters(min_codepoint=1, codec="u
 BASIC = {
     "boolean": st.booleans(),
     "double": st.floats() | st.floats(0, 8),
-    "float": st.floats(width=32),
+    "float": st.floats(-1e30, 1e30) | st.sampled_from([nan, inf]),
     "uint8": st.integers(0, 4),
-    "int32": st.integers(-(2**31), 2**31 - 1),
+    "int32": st.integers(0, 9) | st.integers(-(2**31), 2**31 - 1),
     "uint32": st.integers(0, 2**32 - 1),
     "int64": st.integers(-2, 3) | st.integers(-(2**63), 2**63 - 1),
 }
