@@ -32,8 +32,12 @@ class Row:
             result, target, met = f"{ratio:.2f}x", f"within {self.within:g}x", ratio <= self.within
         return [
             self.work,
-            f"{self.baseline}: {self.baseline_value:.3g} {self.unit}",
-            f"{self.value:.3g} {self.unit}",
+            f"{self.baseline}: {_rounded(self.baseline_value)} {self.unit}",
+            f"{_rounded(self.value)} {self.unit}",
             result,
             target if met else f"{target}, **missed**",
         ]
+
+
+def _rounded(number: float) -> str:
+    return f"{float(f'{number:.3g}'):,g}"

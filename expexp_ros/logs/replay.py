@@ -78,7 +78,8 @@ class Replay:
                 self._warn(f"{self._run.origin}: a task state was left out. {error}")
                 continue
             yield from self._notes(event)
-            yield from map(self._place, cases)
+            for case in cases:
+                yield self._place(case)
         yield from map(self._place, self._investigator.finish())
 
     def _notes(self, event: Event) -> Iterator[Moment]:

@@ -78,7 +78,9 @@ class Investigator:
         cases = self.settle(event.time)
         if isinstance(event, State):
             samples = self.tracker.update(event.state) if self.tracker else []
-            return cases + [Case(sample=sample) for sample in samples if sample.failed_action]
+            if samples:
+                cases += [Case(sample=sample) for sample in samples if sample.failed_action]
+            return cases
         self._checks.feed(event)
         if isinstance(event, Goal):
             self._aborts.feed(event)

@@ -35,7 +35,9 @@ def header_to_ros(seconds: float, frame: str = "map") -> Header:
 
 
 def point_to_ros(point: Sequence[float]) -> Point:
-    return Point(**dict(zip("xyz", map(float, point), strict=False)))
+    """From x and y, and z if there is one."""
+    x, y, z = (*point, 0.0)[:3]
+    return Point(x=float(x), y=float(y), z=float(z))
 
 
 def pose_to_ros(pose: Sequence[float]) -> Pose:

@@ -27,7 +27,8 @@ LATE_SECONDS = 3.0
 SILENT_SECONDS = 60.0
 """After this long, a robot gives up its place to a new one when all places are taken."""
 
-_STAMP, _NAME, _FAILED = attrgetter("stamp"), attrgetter("name"), Status.FAILED
+_COUNTS = ("entities", MAX_ENTITIES), ("actions", MAX_ACTIONS), ("signals", MAX_SIGNALS)
+_STAMP, _FAILED = attrgetter("stamp"), Status.FAILED
 
 
 @dataclass(frozen=True)
@@ -139,12 +140,8 @@ class Tracker:
 
 def check_counts(state: Any) -> None:
     """Refuse a state, or its message before it is converted, that has too much of anything."""
-    for kind, count, limit in (
-        ("entities", len(state.entities), MAX_ENTITIES),
-        ("actions", len(state.actions), MAX_ACTIONS),
-        ("signals", len(state.signals), MAX_SIGNALS),
-    ):
-        if count > limit:
+    for kind, limit in _COUNTS:
+        if (count := len(getattr(state, kind))) > limit:
             raise ExpexpError(f"A task state has {count} {kind}; the limit is {limit}.")
 
 
@@ -152,10 +149,15 @@ def _check_limits(state: TaskState) -> None:
     if not isfinite(state.stamp):
         raise ExpexpError(f"A task state's stamp must be a number, not {state.stamp}.")
     check_counts(state)
-    names = [state.robot_id, state.episode_id, state.desired_object, state.goal, *state.signals]
-    names += map(_NAME, (*state.entities, *state.actions))
-    if len(longest := max(names, key=len)) > MAX_NAME_LENGTH:
-        raise ExpexpError(
-            f"The name {longest[:20]!r}... has {len(longest)} characters; "
-            f"the limit is {MAX_NAME_LENGTH}."
-        )
+    for name in state.robot_id, state.episode_id, state.desired_object, state.goal, *state.signals:
+        if len(name) > MAX_NAME_LENGTH:
+            raise _too_long(name)
+    for named in *state.entities, *state.actions:
+        if len(named.name) > MAX_NAME_LENGTH:
+            raise _too_long(named.name)
+
+
+def _too_long(name: str) -> ExpexpError:
+    return ExpexpError(
+        f"The name {name[:20]!r}... has {len(name)} characters; the limit is {MAX_NAME_LENGTH}."
+    )
