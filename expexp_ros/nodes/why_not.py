@@ -6,6 +6,7 @@ import traceback
 import expexp_ros.msg as msg
 from expexp_ros.errors import ExpexpError
 from expexp_ros.logs.messages import stamp_from_ros
+from expexp_ros.monitor.events import remember
 from expexp_ros.nodes import qos
 from expexp_ros.nodes.base import BaseNode, Health
 from expexp_ros.nodes.conversions import agent_step_from_ros, answer_to_ros
@@ -44,12 +45,9 @@ class WhyNotNode(BaseNode):
     def _on_step(self, message: msg.AgentStep) -> None:
         stamp = stamp_from_ros(message.header.stamp)
         if stamp < self._stamps.get(message.robot_id, stamp) - LATE_SECONDS:
-            self._service.clear()
-            self._stamps.clear()
+            self._service.clear(message.robot_id)
         self._service.record(agent_step_from_ros(message))
-        self._stamps[message.robot_id] = stamp
-        if len(self._stamps) > MAX_ROBOTS:
-            del self._stamps[next(iter(self._stamps))]
+        remember(self._stamps, message.robot_id, stamp, MAX_ROBOTS)
 
     def _answer(
         self, request: ExplainWhyNot.Request, _: ExplainWhyNot.Response

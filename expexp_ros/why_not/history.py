@@ -29,9 +29,12 @@ class History:
             if len(self._robots) > MAX_ROBOTS:
                 self._robots.popitem(last=False)
 
-    def clear(self) -> None:
+    def clear(self, robot_id: str | None = None) -> None:
         with self._lock:
-            self._robots.clear()
+            if robot_id is None:
+                self._robots.clear()
+            else:
+                self._robots.pop(robot_id, None)
 
     def find(self, robot_id: str, episode_id: str, step: int | None) -> AgentStep:
         """Whatever is left out means the latest: robot heard from, episode, step."""

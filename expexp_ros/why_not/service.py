@@ -63,9 +63,9 @@ class WhyNotService:
             require_known("action", name, names)
         self.history.add(step)
 
-    def clear(self) -> None:
-        """Forget every choice, as when time jumps back."""
-        self.history.clear()
+    def clear(self, robot_id: str | None = None) -> None:
+        """Forget one robot's choices, as when its time jumps back, or else every robot's."""
+        self.history.clear(robot_id)
 
     def ask(
         self,

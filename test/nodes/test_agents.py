@@ -6,7 +6,10 @@ pytest.importorskip("rclpy")
 
 from std_srvs.srv import SetBool, Trigger
 
+from expexp_ros.agents.runner import Runner
 from expexp_ros.msg import AgentStep
+from expexp_ros.nodes import qos
+from expexp_ros.nodes.conversions import agent_step_to_ros
 from expexp_ros.srv import ExplainWhyNot
 
 
@@ -27,3 +30,19 @@ def test_an_agent_can_be_paused_reset_stepped_and_asked(client, agent):
     assert (answer.success, answer.episode_id, answer.step) == (True, episode, 1)
     assert answer.user_path.actions[0] == other
     demo.interrupt()
+
+
+def test_time_that_jumps_back_clears_only_that_robots_choices(client):
+    client.start_node("why_not", agent="minigrid")
+    steps = client.publisher(AgentStep, "agent_step", qos.HISTORY)
+    steady, looped = Runner("minigrid", "steady"), Runner("minigrid", "looped")
+    for runner, stamp in (steady, 100.0), (looped, 100.0), (looped, 1.0):
+        steps.publish(agent_step_to_ros(runner.step(), stamp))
+
+    def ask(robot, step):
+        fields = {"actions": ["left"], "robot_id": robot, "step": step}
+        return client.call(ExplainWhyNot, "explain_why_not", **fields)
+
+    client.until(lambda: ask("looped", 1).success)
+    assert "not in the history" in ask("looped", 0).message
+    assert ask("steady", 0).success

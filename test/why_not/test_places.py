@@ -27,7 +27,12 @@ def test_the_way_may_end_on_a_hazard_and_goes_round_walls(house):
 
 @pytest.mark.parametrize(
     ("place", "message"),
-    [((0.0, 0.0), "no way"), ((1e9, 0.0), "no way"), ((nan, 1.0), "finite"), (centre_of((4, 8)), "already")],
+    [
+        ((0.0, 0.0), "no way"),
+        ((1e9, 0.0), "no way"),
+        ((nan, 1.0), "finite"),
+        (centre_of((4, 8)), "already"),
+    ],
 )
 def test_a_place_that_cannot_be_asked_about_is_refused(house, place, message):
     with pytest.raises(ExpexpError, match=message):
