@@ -13,7 +13,7 @@ Name = Annotated[str, Argument(help="house, minigrid or crafter.")]
 
 def train_agent(
     name: Name,
-    output: Annotated[
+    out: Annotated[
         Path | None, Option(help="The model folder to write. [default: NAME-agent]")
     ] = None,
     seed: Annotated[int, Option(min=0, max=1_000_000)] = 0,
@@ -27,7 +27,7 @@ def train_agent(
     """Train an agent and its influence predictors from a seed."""
     from expexp_ros.agents.registry import shipped_module
 
-    module, folder = shipped_module(name), output or Path(f"{name}-agent")
+    module, folder = shipped_module(name), out or Path(f"{name}-agent")
     with working(f"Training {name}") as advance:
         module.train(folder, seed, slip, effort, advance)
     print(f"Saved the {name} agent in {folder}.")

@@ -8,12 +8,13 @@ from itertools import islice
 from operator import itemgetter
 from pathlib import Path
 
-from expexp_ros.errors import ExpexpError
+from expexp_ros.errors import ExpexpError, require_known
 from expexp_ros.logs.replay import Moment, Replay
 from expexp_ros.logs.run import Run, Warn
 from expexp_ros.monitor.investigator import Model, conclude
 from expexp_ros.monitor.sentences import Sentences
 from expexp_ros.monitor.wording import Finding
+from expexp_ros.task.explanation import STYLES
 from expexp_ros.task.spec import Task
 
 BATCH = 256
@@ -53,6 +54,7 @@ class LogExplainer:
 
     def __init__(self, sentences: Sentences, model: Model | None, style: str, warn: Warn) -> None:
         self._sentences, self._model, self._style = sentences, model, style
+        require_known("style", style, STYLES)
         self._warn = cache(warn)  # Once, not for each episode of a table.
         self.task = model.task if model else None
 

@@ -111,7 +111,7 @@ def test_the_digger_gets_the_diamond_and_every_source_is_scored(tmp_path):
 
 
 def test_a_short_training_already_finds_routes(tmp_path):
-    run(train_agent, "house", "--output", tmp_path, "--seed", 5, "--effort", 0.2)
+    run(train_agent, "house", "--out", tmp_path, "--seed", 5, "--effort", 0.2)
     table = run(evaluate_agent, "house", "--model", tmp_path, "--size", 0.02, "--plots", tmp_path)
     assert "100.0%" in next(line for line in table.splitlines() if "success" in line)
     assert (tmp_path / "heat-maps.png").stat().st_size > 10_000
