@@ -15,6 +15,7 @@ PARTS = (
     "predictors",
     "why_not",
     "commands",
+    "live_commands",
 )
 
 

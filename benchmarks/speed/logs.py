@@ -1,17 +1,19 @@
 """Explaining many recorded failures, from Python."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 
 from benchmarks.speed import workload
 from benchmarks.speed.row import Row
 from benchmarks.speed.workload import cpu_seconds
 from expexp_ros.failure.evidence import read_evidence
 from expexp_ros.failure.explainer import Explainer
-from expexp_ros.failure.network import Batch, stack
+from expexp_ros.failure.network import stack
 from expexp_ros.logs.explain import LogExplainer
 from expexp_ros.logs.run import Run
-from expexp_ros.monitor.events import Begin, Settings, State
+from expexp_ros.logs.sources import read_logs
+from expexp_ros.monitor.events import Settings, State
 from expexp_ros.monitor.sentences import load_sentences
 from expexp_ros.sim.scenarios import SCENARIOS
 from expexp_ros.task.tracker import Sample, Tracker
@@ -20,35 +22,32 @@ from expexp_ros.task.tracker import Sample, Tracker
 def measure() -> Iterator[Row]:
     model = Explainer.load()
     for repeats in 1, 10:
-        log = [
-            replace(state, episode_id=f"{scenario} {number}")
-            for number in range(repeats)
-            for scenario in SCENARIOS
-            for state in workload.states(scenario)
-        ]
-        yield _log_row(model, log, repeats * len(SCENARIOS))
-    tracker = Tracker(model.task)
-    failures = 10 * [s for state in log for s in tracker.update(state) if s.failed_action]
+        read = partial(read_logs, [workload.recording(repeats)], None, Settings(), print)
+        runs = [replace(run, events=list(run.events)) for run in read()]
+        work = f"Explaining a log of {repeats * len(SCENARIOS)} episodes, in memory"
+        yield _log_row(work, model, runs.copy)
+    yield _log_row("... from its file", model, read)
+    failures = 10 * [sample for sample in _samples(model, runs) if sample.failed_action]
     singly = cpu_seconds(lambda: [model.explain([failure]) for failure in failures], 3)
     together = cpu_seconds(lambda: model.explain(failures), 3)
     work = f"Explaining {len(failures):,} failures with no states between them"
-    yield Row(work, "one at a time", singly, together, "s", faster=2)
+    yield Row(work, "one at a time", singly, together, "CPU s", faster=2)
 
 
-def _log_row(model: Explainer, log: list, episodes: int) -> Row:
-    """The log is in memory for both. The baseline reads and decodes each sample as it comes."""
-    events = [Begin(0.0, "log"), *(State(state.stamp, state) for state in log)]
+def _log_row(work: str, model: Explainer, read: Callable[[], Iterable[Run]]) -> Row:
+    """Both sides call `read`. The baseline decodes each sample, once a second, as it comes."""
     explainer = LogExplainer(load_sentences(None), model, "context", print)
 
     def singly() -> None:
-        tracker = Tracker(model.task)
-        for sample in (sample for state in log for sample in tracker.update(state)):
-            model.score(sample.failed_action, _batch_of(model, sample))
+        for sample in _samples(model, read()):
+            evidence = read_evidence(model.task, sample, model.signals)
+            model.score(sample.failed_action, stack([evidence], ()))
 
-    ours = cpu_seconds(lambda: explainer.explain([Run(workload.FOLDER, Settings(), events)]), 3)
-    work = f"Explaining a log of {episodes} episodes"
-    return Row(work, "decoding one sample at a time", cpu_seconds(singly, 3), ours, "s", faster=20)
+    baseline, ours = cpu_seconds(singly, 3), cpu_seconds(lambda: explainer.explain(read()), 3)
+    return Row(work, "decoding one sample at a time", baseline, ours, "CPU s", faster=20)
 
 
-def _batch_of(model: Explainer, sample: Sample) -> Batch:
-    return stack([read_evidence(model.task, sample, model.signals)], ())
+def _samples(model: Explainer, runs: Iterable[Run]) -> Iterator[Sample]:
+    tracker = Tracker(model.task)
+    events = (event for run in runs for event in run.events if isinstance(event, State))
+    return (sample for event in events for sample in tracker.update(event.state))

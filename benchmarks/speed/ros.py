@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import psutil
 import rclpy
@@ -44,9 +45,12 @@ class Bench:
         self.until(send())
         return 1000 * (time.perf_counter() - start)
 
-    def _start(self, *module: str) -> psutil.Popen:
-        self.processes.append(psutil.Popen([sys.executable, "-m", *module]))
+    def start(self, *command: str, **options: Any) -> psutil.Popen:
+        self.processes.append(psutil.Popen(command, **options))
         return self.processes[-1]
+
+    def _start(self, *module: str) -> psutil.Popen:
+        return self.start(sys.executable, "-m", *module)
 
 
 @contextmanager

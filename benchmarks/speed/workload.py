@@ -3,11 +3,14 @@
 import atexit
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from expexp_ros.logs.recording import Recorder
+from expexp_ros.monitor.events import Settings, State
 from expexp_ros.sim.collection import collect, make_episode
 from expexp_ros.sim.scenarios import SCENARIOS
 from expexp_ros.task.dataset import Conditions, Run, read_seed
@@ -33,6 +36,18 @@ def states(scenario: str, seed: int = FIRST_SEED) -> list[TaskState]:
     """Every state of one episode."""
     with make_episode(CONDITIONS, scenario, seed) as episode:
         return [tick.state for tick in episode.run()]
+
+
+@cache
+def recording(repeats: int) -> Path:
+    """A folder as `record` writes it, with every scenario so many times."""
+    recorder = Recorder(FOLDER / f"recording{repeats}", Settings())
+    episodes = (states(scenario) for _ in range(repeats) for scenario in SCENARIOS)
+    ticks = ((number, state) for number, episode in enumerate(episodes) for state in episode)
+    for tick, (number, state) in enumerate(ticks):
+        recorder.write(State(tick / 10, replace(state, stamp=tick / 10, episode_id=str(number))))
+    recorder.end()
+    return recorder.path.parent
 
 
 def cpu_seconds(work: Callable[[], Any], repeats: int = 1) -> float:
