@@ -61,7 +61,8 @@ def bench() -> Iterator[Bench]:
         yield made
     finally:
         for process in made.processes:
-            process.kill()
+            if process.poll() is None:
+                process.kill()
             process.wait()
         made.node.destroy_node()
         rclpy.shutdown()
