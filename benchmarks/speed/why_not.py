@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -27,9 +28,9 @@ QUESTIONS = {"house": 300, "minigrid": 300, "crafter": 60}
 
 def measure() -> Iterator[Row]:
     for name, count in QUESTIONS.items():
-        questions = list(_questions(name, count))
-        empty, answers = _over_ros(name, questions)
-        needed, took = np.quantile([empty + _needed(name, questions), answers], 0.95, axis=1)
+        with _stopwatch(name) as needs:
+            empty, answers, work_needed = _over_ros(name, list(_questions(name, count)), needs)
+        needed, took = np.quantile([empty + work_needed, answers], 0.95, axis=1)
         work = f"A why-not answer over ROS, {name}, p95"
         yield Row(work, "an empty call, its steps and policy calls", needed, took, "ms", within=1.5)
 
@@ -46,7 +47,8 @@ def _questions(name: str, count: int) -> Iterator[tuple[AgentStep, str]]:
         yield step, str(rng.choice([one for one in step.valid_actions if one != step.action]))
 
 
-def _over_ros(name: str, questions: list[tuple[AgentStep, str]]) -> np.ndarray:
+def _over_ros(name: str, questions: list[tuple[AgentStep, str]], needs: Callable) -> np.ndarray:
+    """The three take turns, so that a change in the machine's pace bears on all alike."""
     with bench() as ros:
         ros.start_bare("service")
         ros.start_node("why_not", agent=name)
@@ -65,31 +67,34 @@ def _over_ros(name: str, questions: list[tuple[AgentStep, str]]) -> np.ndarray:
             steps.publish(agent_step_to_ros(step, 0.0))
             calls = (empty, Empty.Request()), (ours, ExplainWhyNot.Request(actions=[action]))
             times.append([ros.milliseconds(partial(call, *one)) for one in calls])
+            times[-1].append(needs(step, action))
             assert replies[-1].result().episode_id == step.episode_id
     return np.transpose(times)
 
 
-def _needed(name: str, questions: list[tuple[AgentStep, str]]) -> np.ndarray:
-    """The milliseconds that each answer spends in the environment and in the policy."""
-    spent = []
+@contextmanager
+def _stopwatch(name: str) -> Iterator[Callable[[AgentStep, str], float]]:
+    """Gives the milliseconds that an answer spends in the environment and in the policy."""
+    spent: list[float] = []
 
     def timed(function: Callable) -> Callable:
         def wrapper(*arguments: Any, **options: Any) -> Any:
             start = time.perf_counter()
             result = function(*arguments, **options)
-            spent[-1] += 1000 * (time.perf_counter() - start)
+            spent.append(time.perf_counter() - start)
             return result
 
         return wrapper
 
-    spent.append(0.0)
+    def needs(step: AgentStep, action: str) -> float:
+        service.record(step)
+        spent.clear()
+        time.sleep(PACE)
+        service.ask([action])
+        return 1000 * sum(spent)
+
     agent = load_agent(name)
     service = WhyNotService(replace(agent, policy=timed(agent.act)))
     world = type(agent.problem.make_env())
     with patch.multiple(world, step=timed(world.step), reset=timed(world.reset)):
-        for step, action in questions:
-            service.record(step)
-            spent.append(0.0)
-            time.sleep(PACE)
-            service.ask([action])
-    return np.array(spent[1:])
+        yield needs

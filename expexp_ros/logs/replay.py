@@ -10,7 +10,7 @@ from expexp_ros.monitor.events import Begin, Event, Goal, State, remember
 from expexp_ros.monitor.investigator import Case, Investigator
 from expexp_ros.monitor.sentences import Sentences
 from expexp_ros.task.spec import Task
-from expexp_ros.task.state import ActionState, Status
+from expexp_ros.task.state import Status
 from expexp_ros.task.tracker import MAX_ROBOTS, Tracker
 
 GOAL_NOTES = {"active": "started"}
@@ -46,7 +46,7 @@ class Replay:
         self._names: deque[tuple[float, str]] = deque(maxlen=1024)
         self._open = ""
         self._expects_statuses = bool(task and task.mapping.reports_failures)
-        self._actions: dict[tuple[str, str], tuple[ActionState, ...]] = {}
+        self._actions: dict[tuple[str, str], list[tuple[str, Status, int]]] = {}
 
     def __iter__(self) -> Iterator[Moment]:
         empty = True
@@ -95,14 +95,15 @@ class Replay:
             yield Moment(self._names[-1][1], event.time, note)
         elif isinstance(event, State):
             state = event.state
-            before = self._actions.get(key := (state.robot_id, state.episode_id), ())
-            if state.actions == before:
+            # As plain tuples, which compare several times faster.
+            actions = [(action.name, action.status, action.attempt) for action in state.actions]
+            before = self._actions.get(key := (state.robot_id, state.episode_id), [])
+            if actions == before:
                 return
-            remember(self._actions, key, state.actions, MAX_ROBOTS)
-            for action in state.actions:
-                if action not in before and action.status in STATUS_NOTES:
-                    note = f"{action.name} {STATUS_NOTES[action.status]}"
-                    yield Moment(state.episode_id, state.stamp, note)
+            remember(self._actions, key, actions, MAX_ROBOTS)
+            for name, status, attempt in actions:
+                if (name, status, attempt) not in before and status in STATUS_NOTES:
+                    yield Moment(state.episode_id, state.stamp, f"{name} {STATUS_NOTES[status]}")
 
     def _place(self, case: Case) -> Moment:
         """A goal's failure belongs to the episode in which it aborted, not where it settled."""
