@@ -152,6 +152,7 @@ def _check_limits(state: TaskState) -> None:
     for name in state.robot_id, state.episode_id, state.desired_object, state.goal, *state.signals:
         if len(name) > MAX_NAME_LENGTH:
             raise _too_long(name)
+    named: Any
     for named in *state.entities, *state.actions:
         if len(named.name) > MAX_NAME_LENGTH:
             raise _too_long(named.name)
