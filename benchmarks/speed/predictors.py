@@ -1,6 +1,5 @@
 """What influence predictors cost to train."""
 
-import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -11,6 +10,7 @@ import torch
 from stable_baselines3 import A2C, DQN, PPO
 
 from benchmarks.speed.row import Row
+from benchmarks.speed.workload import cpu_seconds
 from expexp_ros.agents.registry import load_agent
 from expexp_ros.why_not.fitting import Budget, update
 from expexp_ros.why_not.network import Heads
@@ -19,12 +19,6 @@ from expexp_ros.why_not.sb3 import InfluenceCallback
 
 REPEATS, UPDATES = 7, 10
 TRAINING_STEPS = 30_000
-
-
-def seconds(work: Callable[[], Any]) -> float:
-    start = time.process_time()
-    work()
-    return time.process_time() - start
 
 
 def time_update() -> Row:
@@ -46,7 +40,7 @@ def time_update() -> Row:
         return updates
 
     work = updater(sources, 1), updater(1, 2 * sources)
-    times = np.median([list(map(seconds, work)) for _ in range(REPEATS)], 0)
+    times = np.median([list(map(cpu_seconds, work)) for _ in range(REPEATS)], 0)
     separate, shared = 1000 * times / UPDATES
     return Row(
         f"One update of Crafter's {sources} predictors",
@@ -62,7 +56,7 @@ def time_callback(algorithm: Any) -> Row:
     """Stock settings on CartPole. The callback's time includes fitting the predictors."""
     problem = Problem(partial(gym.make, "CartPole-v1"), lambda step: {"balance": step.reward})
     plain, watched = (
-        seconds(partial(model.learn, TRAINING_STEPS, callback))
+        cpu_seconds(partial(model.learn, TRAINING_STEPS, callback))
         for callback in (None, InfluenceCallback(problem))
         for model in [algorithm("MlpPolicy", problem.make_env(), seed=0, device="cpu")]
     )
