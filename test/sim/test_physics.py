@@ -1,6 +1,8 @@
 """The contract that every physics engine keeps."""
 
 import signal
+import subprocess
+import sys
 from contextlib import closing
 from dataclasses import replace
 
@@ -13,7 +15,7 @@ from expexp_ros.sim import fetch, physics
 from expexp_ros.sim.kinematics import solve_arm
 from expexp_ros.sim.localization import to_wheels
 from expexp_ros.sim.objects import USUAL
-from expexp_ros.sim.physics import TICK, choose_simulator, start_physics
+from expexp_ros.sim.physics import TICK, choose_simulator, find_gazebo, start_physics
 from expexp_ros.sim.scene import Scene
 from expexp_ros.sim.shapes import Pose
 
@@ -105,3 +107,9 @@ def test_an_absent_gazebo_says_how_to_get_it(monkeypatch, command, advice):
 
 def test_auto_takes_gazebo_where_it_is_installed():
     assert choose_simulator("auto") == ("gazebo" if physics.find_gazebo() else "mujoco")
+
+
+@pytest.mark.skipif(not find_gazebo(), reason="Gazebo is not installed")
+def test_gazebo_loads_after_torch():
+    code = f"import torch, {', '.join(reversed(find_gazebo()))}"
+    assert subprocess.call([sys.executable, "-c", code]) == 0
