@@ -1,4 +1,4 @@
-"""Simulated episodes on seeds that nothing was trained or tuned on."""
+"""Simulated episodes on seeds that no shipped model was trained on."""
 
 import atexit
 import time
