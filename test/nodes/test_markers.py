@@ -29,7 +29,14 @@ def test_every_topic_of_the_rviz_configuration_is_drawn(client):
     options = "--scenario", "occluded", "--simulator", "mujoco", "--real-time-factor", 50
     demo = client.command("demo", *options, "--port", 0)
     client.until(lambda: said and description)
-    answer = client.call(ExplainWhyNot, "explain_why_not", step=0, place=[Point(x=0.75, y=0.75)])
+
+    def ask():
+        """At this pace the run can be over before the why-not node has heard its first choice."""
+        reply = client.call(ExplainWhyNot, "explain_why_not", step=0, place=[Point(x=0.75, y=0.75)])
+        return "no choice yet" not in reply.message and reply
+
+    answer = client.until(ask, "the why-not node to hear a choice")
+    assert answer.success, answer.message
     assert (0.75, 0.75) in [(point.x, point.y) for point in answer.user_path.points]
 
     def figures(topic):
