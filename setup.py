@@ -6,7 +6,7 @@ its messages from colcon.
 """
 
 import os
-import platform
+import runpy
 import shutil
 import subprocess
 import sys
@@ -39,12 +39,16 @@ BY_RELEASE = {
 
 def choose_release() -> str | None:
     """The ROS release whose wheels the messages are built on, if any."""
-    has_wheels = (sys.platform, platform.machine()) == ("linux", "x86_64")
-    wanted = has_wheels and sys.version_info < (3, 14) and "ROS_DISTRO" not in os.environ
+    lack = runpy.run_path("expexp_ros/ros_wheels.py")["describe_lack"]()
+    wanted = not lack and "ROS_DISTRO" not in os.environ
     release = os.environ.get("EXPEXP_ROS_WHEELS", "jazzy" if wanted else "none")
     if release not in (valid := [*BY_RELEASE, "none"]):
         sys.exit(f"Unknown EXPEXP_ROS_WHEELS {release!r}. Valid: {', '.join(valid)}.")
-    return None if release == "none" else release
+    if release == "none":
+        return None
+    if lack:
+        sys.exit(f"Cannot build the messages for EXPEXP_ROS_WHEELS={release}: {lack}.")
+    return release
 
 
 def build_requirements() -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from expexp_ros.errors import ExpexpError
+from expexp_ros.ros_wheels import describe_lack
 
 EXIT_BAD_INPUT = 2
 """The exit status after an `ExpexpError`. Starting again would not help."""
@@ -38,16 +39,20 @@ def describe_missing(module: str) -> str | None:
             f"{library} is not installed. In the expexp_ros folder, run: pip install '.[{extra}]'"
         )
     if library == "rclpy" or library.endswith(("_msgs", "_srvs", "_interfaces")):
-        return (
-            f"ROS 2 is not installed ({library} is missing). Source your ROS, or on Linux x86-64 "
-            "run in the expexp_ros folder: pip install '.[ros]'"
-        )
+        return _advise_on_ros(f"ROS 2 is not installed ({library} is missing)", "Source your ROS")
     if module in ("expexp_ros.msg", "expexp_ros.srv"):
-        return (
-            "The expexp_ros messages are not built. Run colcon build and source its setup file, "
-            "or on Linux x86-64 run in the expexp_ros folder: pip install '.[ros]'"
+        return _advise_on_ros(
+            "The expexp_ros messages are not built", "Run colcon build and source its setup file"
         )
     return None
+
+
+def _advise_on_ros(problem: str, with_real_ros: str) -> str:
+    """Offer the `ros` extra only where it can be installed, and otherwise say why it cannot."""
+    lack = describe_lack()
+    if lack:
+        return f"{problem}: {lack}. {with_real_ros}, or use scripts/setup on Linux x86-64."
+    return f"{problem}. {with_real_ros}, or run in the expexp_ros folder: pip install '.[ros]'"
 
 
 @contextmanager

@@ -63,12 +63,12 @@ def choose_simulator(name: str) -> str:
         return "mujoco"
     if which("gz"):
         raise ExpexpError(
-            "Gazebo is installed, but this Python has no bindings for it. For Harmonic, install "
-            "python3-gz-sim8 from Gazebo's apt repository, or gz-sim8-python from conda-forge."
+            "Gazebo is installed, but this Python has no bindings for it. Install python3-gz-sim8 "
+            "(Harmonic) from Gazebo's apt repository, or gz-sim-python (Jetty) from conda-forge."
         )
     raise ExpexpError(
-        "Gazebo is not installed. Get gz-sim8, gz-sim8-python and gz-math7-python from "
-        "conda-forge (see docs/install.md), or use the simulator 'mujoco'."
+        "Gazebo is not installed. Get it from conda-forge with scripts/setup --gazebo "
+        "(see docs/install.md), or use the simulator 'mujoco'."
     )
 
 

@@ -11,9 +11,11 @@ import pytest
 
 from expexp_ros.extras import EXTRA_OF, describe_missing
 from expexp_ros.nodes import system
+from expexp_ros.ros_wheels import describe_lack
 
 ROOT = Path(__file__).parents[2]
 NOT_FROM_PYPI = {"expexp_ros", "gz", "launch", "launch_ros"}
+ROS_ADVICE = describe_lack() or "pip install '.[ros]'"
 
 
 def python(code, *arguments):
@@ -31,9 +33,9 @@ def test_help_loads_no_heavy_library():
 @pytest.mark.parametrize(
     ("missing", "arguments", "advice"),
     [
-        ("rclpy", ["monitor"], "'.[ros]'"),
-        ("rclpy", ["demo"], "'.[ros]'"),
-        ("torch", ["explain", ".", "--model", "m"], "'.[model]'"),
+        ("rclpy", ["monitor"], ROS_ADVICE),
+        ("rclpy", ["demo"], ROS_ADVICE),
+        ("torch", ["explain", ".", "--model", "m"], "pip install '.[model]'"),
     ],
 )
 def test_a_missing_extra_gives_one_line_that_says_what_to_install(missing, arguments, advice):
@@ -43,7 +45,7 @@ def test_a_missing_extra_gives_one_line_that_says_what_to_install(missing, argum
     result = python(code, *arguments)
     assert result.returncode == 2
     (line,) = result.stderr.splitlines()
-    assert line.endswith(f"pip install {advice}")
+    assert advice in line
 
 
 def test_every_imported_library_is_declared():
