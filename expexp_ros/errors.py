@@ -1,6 +1,7 @@
 """Errors whose message is meant for the user, in one line."""
 
 from collections.abc import Collection
+from typing import override
 
 
 class ExpexpError(Exception):
@@ -13,6 +14,7 @@ class UnknownNameError(ExpexpError):
     def __init__(self, kind: str, name: str, valid: Collection[str]) -> None:
         super().__init__(kind, name, list(valid))
 
+    @override
     def __str__(self) -> str:
         kind, name, valid = self.args
         return f"Unknown {kind} {name[:80]!r}. Valid: {', '.join(valid)}."

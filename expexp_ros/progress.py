@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-Advance = Callable[[float], None]
+type Advance = Callable[[float], None]
 """Takes the share of the job that was just finished."""
 
 

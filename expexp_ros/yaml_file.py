@@ -1,7 +1,7 @@
 """Read a YAML file into a schema, with errors that name the line and the key."""
 
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, override
 
 import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -30,6 +30,7 @@ class KeyProblemError(ValueError):
 class _Loader(yaml.SafeLoader):
     """Refuses a repeated key, whose earlier value would otherwise be lost."""
 
+    @override
     def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
         node, seen = super().compose_mapping_node(anchor), set()
         for key in (key for key, _ in node.value if isinstance(key, yaml.ScalarNode)):
@@ -40,10 +41,7 @@ class _Loader(yaml.SafeLoader):
         return node
 
 
-S = TypeVar("S", bound=Schema)
-
-
-def read_yaml(path: Path, schema: type[S]) -> S:
+def read_yaml[S: Schema](path: Path, schema: type[S]) -> S:
     """Load and check `path`."""
     try:
         if path.stat().st_size > MAX_BYTES:

@@ -10,7 +10,7 @@ import numpy as np
 
 from expexp_ros.why_not.problem import Point, Problem, Transition
 
-Pose = tuple[int, ...]
+type Pose = tuple[int, ...]
 
 
 class GridWorld(gym.Env, ABC):

@@ -1,7 +1,7 @@
 """PPO from stable-baselines3, set up for `ActorCritic`."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, override
 
 import gymnasium as gym
 import numpy as np
@@ -20,6 +20,7 @@ ENVIRONMENTS = 32
 class _Environments(DummyVecEnv):
     """Without the deep copy of every `info`, which takes longer than a MiniGrid step."""
 
+    @override
     def step_wait(self) -> Any:
         rows = []
         for env, action in zip(self.envs, self.actions.tolist(), strict=True):
@@ -63,6 +64,7 @@ class Progress(BaseCallback):
         super().__init__()
         self._share, self._advance = ENVIRONMENTS / steps, advance
 
+    @override
     def _on_step(self) -> bool:
         self._advance(self._share)
         return True

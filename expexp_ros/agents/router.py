@@ -1,6 +1,7 @@
 """The route policy, as the simulated robot uses it."""
 
 from pathlib import Path
+from typing import Self
 
 from expexp_ros.agents.house.env import ACTIONS, observe
 from expexp_ros.agents.registry import load_agent
@@ -19,7 +20,7 @@ class Router:
         self._agent = agent
 
     @classmethod
-    def load(cls, model: Path | None = None) -> "Router":
+    def load(cls, model: Path | None = None) -> Self:
         """The shipped route policy, or the one in `model`."""
         return cls(load_agent("house", model))
 

@@ -8,20 +8,20 @@ from typer import Argument, Option
 
 from expexp_ros.cli.progress import working
 
-Name = Annotated[str, Argument(help="house, minigrid or crafter.")]
+Name = Annotated[str, Argument(description="house, minigrid or crafter.")]
 
 
 def train_agent(
     name: Name,
     out: Annotated[
-        Path | None, Option(help="The model folder to write. [default: NAME-agent]")
+        Path | None, Option(description="The model folder to write. [default: NAME-agent]")
     ] = None,
-    seed: Annotated[int, Option(min=0, max=1_000_000)] = 0,
+    seed: Annotated[int, Option(ge=0, le=1_000_000)] = 0,
     slip: Annotated[
-        float, Option(min=0, max=0.5, help="The chance that an action goes astray, on grids.")
+        float, Option(ge=0, le=0.5, description="The chance that an action goes astray, on grids.")
     ] = 0.0,
     effort: Annotated[
-        float, Option(min=0.001, max=20, help="A multiple of the usual amount of training.")
+        float, Option(ge=0.001, le=20, description="A multiple of the usual amount of training.")
     ] = 1.0,
 ) -> None:
     """Train an agent and its influence predictors from a seed."""
@@ -36,15 +36,16 @@ def train_agent(
 def evaluate_agent(
     name: Name,
     model: Annotated[
-        Path | None, Option(help="A model folder, in place of the shipped weights.")
+        Path | None, Option(description="A model folder, in place of the shipped weights.")
     ] = None,
     size: Annotated[
-        float, Option(min=0.001, max=20, help="A multiple of the usual number of test cases.")
+        float, Option(ge=0.001, le=20, description="A multiple of the usual number of test cases.")
     ] = 1.0,
     plots: Annotated[
-        Path | None, Option(help="Also draw heat maps and an influence timeline in this folder.")
+        Path | None,
+        Option(description="Also draw heat maps and an influence timeline in this folder."),
     ] = None,
-    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+    as_json: Annotated[bool, Option("--json", description="Print JSON.")] = False,
 ) -> None:
     """Score an agent's why-not answers on unseen seeds, beside the paper's method."""
     from rich.console import Console

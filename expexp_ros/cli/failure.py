@@ -16,23 +16,29 @@ from expexp_ros.errors import ExpexpError, require_known
 if TYPE_CHECKING:
     from expexp_ros.task.dataset import Run
 
-Jobs = Annotated[int, Option(min=0, max=256, help="Processes to use. 0: one for each core.")]
+Jobs = Annotated[int, Option(ge=0, le=256, description="Processes to use. 0: one for each core.")]
 Work = Annotated[
-    Path | None, Option(help="Keep simulated episodes and results here, and reuse those it holds.")
+    Path | None,
+    Option(description="Keep simulated episodes and results here, and reuse those it holds."),
 ]
 
 
 def collect(
-    out: Annotated[Path, Option(help="The dataset folder. Seeds that it holds are skipped.")],
-    seeds: Annotated[int, Option(min=1, max=100_000, help="Each runs every scenario.")] = 50,
-    first_seed: Annotated[int, Option(min=0, max=4_000_000)] = 0,
+    out: Annotated[
+        Path, Option(description="The dataset folder. Seeds that it holds are skipped.")
+    ],
+    seeds: Annotated[int, Option(ge=1, le=100_000, description="Each runs every scenario.")] = 50,
+    first_seed: Annotated[int, Option(ge=0, le=4_000_000)] = 0,
     scenarios: Annotated[
-        list[str] | None, Option("--scenario", help="Only this one; may be repeated.")
+        list[str] | None, Option("--scenario", description="Only this one; may be repeated.")
     ] = None,
-    simulator: Annotated[str, Option(help="mujoco, gazebo or auto.")] = "mujoco",
-    noise: Annotated[float, Option(min=0, max=10, help="A multiple of the sensing errors.")] = 1.0,
+    simulator: Annotated[str, Option(description="mujoco, gazebo or auto.")] = "mujoco",
+    noise: Annotated[
+        float, Option(ge=0, le=10, description="A multiple of the sensing errors.")
+    ] = 1.0,
     unfamiliar: Annotated[
-        bool, Option("--unfamiliar", help="Houses and objects that no shipped model has seen.")
+        bool,
+        Option("--unfamiliar", description="Houses and objects that no shipped model has seen."),
     ] = False,
     jobs: Jobs = 0,
 ) -> None:
@@ -53,16 +59,22 @@ def collect(
 def train_failure(
     data: Annotated[
         list[Path] | None,
-        Argument(help="Folders from collect, or logs. Default: simulate the standard episodes."),
+        Argument(
+            description="Folders from collect, or logs. Default: simulate the standard episodes."
+        ),
     ] = None,
-    out: Annotated[Path, Option(help="The model folder to write.")] = Path("failure-model"),
-    task: Annotated[Path | None, Option(help="The task file. Default: the Fetch's.")] = None,
+    out: Annotated[Path, Option(description="The model folder to write.")] = Path("failure-model"),
+    task: Annotated[Path | None, Option(description="The task file. Default: the Fetch's.")] = None,
     labels: Annotated[
-        Path | None, Option(help="For logs: a CSV file with the columns episode and cause.")
+        Path | None, Option(description="For logs: a CSV file with the columns episode and cause.")
     ] = None,
-    folds: Annotated[int, Option(min=0, max=20, help="For logs: cross-validation. 0: none.")] = 5,
-    design: Annotated[str, Option(help="default, or paper for simulated episodes.")] = "default",
-    seed: Annotated[int, Option(min=0, max=1_000_000)] = 0,
+    folds: Annotated[
+        int, Option(ge=0, le=20, description="For logs: cross-validation. 0: none.")
+    ] = 5,
+    design: Annotated[
+        str, Option(description="default, or paper for simulated episodes.")
+    ] = "default",
+    seed: Annotated[int, Option(ge=0, le=1_000_000)] = 0,
     work: Work = None,
     jobs: Jobs = 0,
 ) -> None:
@@ -95,15 +107,20 @@ def train_failure(
 def evaluate_failure(
     data: Annotated[
         list[Path] | None,
-        Argument(help="Folders from collect. Default: simulate the standard unseen episodes."),
+        Argument(
+            description="Folders from collect. Default: simulate the standard unseen episodes."
+        ),
     ] = None,
-    model: Annotated[str, Option(help="default, paper, or a model folder.")] = "default",
+    model: Annotated[str, Option(description="default, paper, or a model folder.")] = "default",
     full: Annotated[
         bool,
-        Option("--full", help="Train afresh and run every test and baseline. Takes about an hour."),
+        Option(
+            "--full",
+            description="Train afresh and run every test and baseline. Takes about an hour.",
+        ),
     ] = False,
-    plots: Annotated[Path | None, Option(help="Also draw plots in this folder.")] = None,
-    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+    plots: Annotated[Path | None, Option(description="Also draw plots in this folder.")] = None,
+    as_json: Annotated[bool, Option("--json", description="Print JSON.")] = False,
     work: Work = None,
     jobs: Jobs = 0,
 ) -> None:

@@ -8,12 +8,12 @@ from typer import Argument, Option
 
 from expexp_ros.nodes.system import ARGUMENTS
 
-Namespace = Annotated[str, Option(help="The namespace of the nodes.", show_default=False)]
-AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+Namespace = Annotated[str, Option(description="The namespace of the nodes.", show_default=False)]
+AsJson = Annotated[bool, Option("--json", description="Print JSON.")]
 
 
 def _like_launch(name: str, *flags: str) -> object:
-    return Option(*flags, help=f"{ARGUMENTS[name]}.", show_default=False)
+    return Option(*flags, description=f"{ARGUMENTS[name]}.", show_default=False)
 
 
 def demo(
@@ -21,14 +21,14 @@ def demo(
     object_name: Annotated[str, _like_launch("object", "--object")] = "",
     seed: Annotated[str, _like_launch("seed")] = "",
     simulator: Annotated[str, _like_launch("simulator")] = "",
-    gui: Annotated[bool, Option("--gui", help="Open the simulator's window.")] = False,
+    gui: Annotated[bool, Option("--gui", description="Open the simulator's window.")] = False,
     real_time_factor: Annotated[str, _like_launch("real_time_factor")] = "",
     world: Annotated[str, _like_launch("world")] = "",
     agent: Annotated[str, _like_launch("agent")] = "",
     model: Annotated[str, _like_launch("model")] = "",
     style: Annotated[str, _like_launch("style")] = "",
     viewer: Annotated[
-        bool | None, Option(help="Serve the page. Default: yes.", show_default=False)
+        bool | None, Option(description="Serve the page. Default: yes.", show_default=False)
     ] = None,
     host: Annotated[str, _like_launch("host")] = "",
     port: Annotated[str, _like_launch("port")] = "",
@@ -37,7 +37,7 @@ def demo(
     namespace: Namespace = "",
     params_file: Annotated[str, _like_launch("params_file")] = "",
     discovery: Annotated[str, _like_launch("discovery")] = "",
-    once: Annotated[bool, Option("--once", help="Run one episode, then exit.")] = False,
+    once: Annotated[bool, Option("--once", description="Run one episode, then exit.")] = False,
 ) -> None:
     """Watch a simulated robot work, fail and explain itself."""
     arguments = {
@@ -67,13 +67,13 @@ def demo(
 
 
 def why_not(
-    actions: Annotated[list[str], Argument(help="What you would have done, in order.")],
-    robot: Annotated[str, Option(help="Default: the robot that chose last.")] = "",
-    episode: Annotated[str, Option(help="Default: its latest episode.")] = "",
-    step: Annotated[int, Option(min=-1, max=2**32, help="-1 is the latest choice.")] = -1,
-    mode: Annotated[str, Option(help="Default: the node's mode parameter.")] = "",
+    actions: Annotated[list[str], Argument(description="What you would have done, in order.")],
+    robot: Annotated[str, Option(description="Default: the robot that chose last.")] = "",
+    episode: Annotated[str, Option(description="Default: its latest episode.")] = "",
+    step: Annotated[int, Option(ge=-1, le=2**32, description="-1 is the latest choice.")] = -1,
+    mode: Annotated[str, Option(description="Default: the node's mode parameter.")] = "",
     namespace: Namespace = "",
-    timeout: Annotated[float, Option(min=0, help="Seconds to wait for the node.")] = 15.0,
+    timeout: Annotated[float, Option(ge=0, description="Seconds to wait for the node.")] = 15.0,
     as_json: AsJson = False,
 ) -> None:
     """Ask a running agent why it did not take these actions."""

@@ -2,7 +2,7 @@
 
 import sys
 from io import TextIOWrapper
-from typing import Any, cast
+from typing import Any, cast, override
 
 from typer import Typer
 from typer.core import TyperGroup
@@ -14,6 +14,7 @@ from expexp_ros.extras import exiting_on_bad_input
 class _FailureByDefault(TyperGroup):
     """`evaluate [OPTIONS]` means `evaluate failure [OPTIONS]`."""
 
+    @override
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         named = args and (args[0] == "--help" or not args[0].startswith("-"))
         return super().parse_args(ctx, args if named else ["failure", *args])
@@ -21,14 +22,14 @@ class _FailureByDefault(TyperGroup):
 
 _PLAIN: dict[str, Any] = {"rich_markup_mode": None, "pretty_exceptions_enable": False}
 app = Typer(
-    help="Plain-language explanations of a robot's failures and choices.",
+    description="Plain-language explanations of a robot's failures and choices.",
     no_args_is_help=True,
     add_completion=False,
     **_PLAIN,
 )
-train = Typer(help="Train a failure model or an agent.", no_args_is_help=True, **_PLAIN)
+train = Typer(description="Train a failure model or an agent.", no_args_is_help=True, **_PLAIN)
 evaluate = Typer(
-    help="Score a failure model (the default) or an agent.", cls=_FailureByDefault, **_PLAIN
+    description="Score a failure model (the default) or an agent.", cls=_FailureByDefault, **_PLAIN
 )
 
 app.command()(live.demo)

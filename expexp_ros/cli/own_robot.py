@@ -16,15 +16,19 @@ if TYPE_CHECKING:
 
 TAKES_ROS_ARGS = {"allow_extra_args": True, "ignore_unknown_options": True}
 
-Logs = Annotated[list[Path], Argument(help="Bags, CSV files, recordings, or folders of them.")]
+Logs = Annotated[
+    list[Path], Argument(description="Bags, CSV files, recordings, or folders of them.")
+]
 Actions = Annotated[
     list[str] | None,
-    Option("--action", help="A top-level action; may be repeated. Others only supply causes."),
+    Option(
+        "--action", description="A top-level action; may be repeated. Others only supply causes."
+    ),
 ]
 
 
 def _like_launch(name: str) -> object:
-    return Option(help=f"{MONITOR_ARGUMENTS[name]}.", show_default=False)
+    return Option(description=f"{MONITOR_ARGUMENTS[name]}.", show_default=False)
 
 
 def warn(text: str) -> None:
@@ -49,7 +53,7 @@ def monitor(
     sentences: Annotated[str, _like_launch("sentences")] = "",
     namespace: Namespace = "",
     params_file: Annotated[str, _like_launch("params_file")] = "",
-    viewer: Annotated[bool, Option("--viewer", help="Serve a read-only page.")] = False,
+    viewer: Annotated[bool, Option("--viewer", description="Serve a read-only page.")] = False,
     host: Annotated[str, _like_launch("host")] = "",
     port: Annotated[str, _like_launch("port")] = "",
 ) -> None:
@@ -65,13 +69,13 @@ def monitor(
 
 def record(
     context: Context,
-    out: Annotated[Path, Option(help="The folder to add episodes to.")] = Path("recordings"),
-    task: Annotated[Path | None, Option(help="A task file that marks the episodes.")] = None,
+    out: Annotated[Path, Option(description="The folder to add episodes to.")] = Path("recordings"),
+    task: Annotated[Path | None, Option(description="A task file that marks the episodes.")] = None,
     topics: Annotated[
         list[str] | None,
-        Option("--topic", help="Only this topic, and the task's; may be repeated."),
+        Option("--topic", description="Only this topic, and the task's; may be repeated."),
     ] = None,
-    episodes: Annotated[int, Option(min=0, help="Stop after so many. 0: at Ctrl-C.")] = 0,
+    episodes: Annotated[int, Option(ge=0, description="Stop after so many. 0: at Ctrl-C.")] = 0,
     actions: Actions = None,
     settling_time: Annotated[str, _like_launch("settling_time")] = "",
     namespace: Namespace = "",
@@ -94,7 +98,7 @@ def record(
 
 def init(
     logs: Logs,
-    labels: Annotated[Path, Option(help="A CSV file with the columns episode and cause.")],
+    labels: Annotated[Path, Option(description="A CSV file with the columns episode and cause.")],
 ) -> None:
     """Print a task file for these logs, ready to train on and to edit."""
     from expexp_ros.logs.draft import draft_task
@@ -108,14 +112,18 @@ def init(
 
 def explain(
     logs: Logs,
-    model: Annotated[str, Option(help="A model folder. Default: codes and checks alone.")] = "",
+    model: Annotated[
+        str, Option(description="A model folder. Default: codes and checks alone.")
+    ] = "",
     actions: Actions = None,
     sentences: Annotated[Path | None, _like_launch("sentences")] = None,
-    style: Annotated[str, Option(help="For a model: action, context or history.")] = "context",
-    namespace: Annotated[str, Option(help="The robot's namespace in a bag.")] = "",
-    as_json: Annotated[bool, Option("--json", help="Print one JSON object a line.")] = False,
+    style: Annotated[
+        str, Option(description="For a model: action, context or history.")
+    ] = "context",
+    namespace: Annotated[str, Option(description="The robot's namespace in a bag.")] = "",
+    as_json: Annotated[bool, Option("--json", description="Print one JSON object a line.")] = False,
     html: Annotated[
-        Path | None, Option(help="Also write a self-contained report to this file.")
+        Path | None, Option(description="Also write a self-contained report to this file.")
     ] = None,
 ) -> None:
     """Explain recorded runs."""

@@ -12,7 +12,7 @@ from expexp_ros.task.spec import Task
 from expexp_ros.task.state import Entity, Status, TaskState
 from expexp_ros.task.tracker import Sample
 
-Floats = NDArray[np.float32]
+type Floats = NDArray[np.float32]
 STATISTICS = ("last", "mean", "min", "max", "deviation")
 GEOMETRY_SIZE = 16
 

@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import compress
+from itertools import batched, compress
 from pathlib import Path
+from typing import Self
 
 import torch
 from pydantic import Field
@@ -68,7 +69,7 @@ class Explainer:
         self._narration = lru_cache(maxsize=1024)(self._decode_progress)
 
     @classmethod
-    def load(cls, model: str | Path = "default") -> "Explainer":
+    def load(cls, model: str | Path = "default") -> Self:
         """Load a shipped model by its name, `default` or `paper`, or any other by its folder."""
         folder = MODELS / model if model in DESIGNS else Path(model).expanduser()
         config, tensors = load_model(folder, KIND, FORMAT_VERSION)
@@ -106,8 +107,7 @@ class Explainer:
                 by_action[sample.failed_action].append(i)
         decode = self._read_guarded if self.settings.design.guarded else self._read_freely
         for action, indices in by_action.items():
-            for start in range(0, len(indices), _CHUNK):
-                chunk = indices[start : start + _CHUNK]
+            for chunk in batched(indices, _CHUNK):
                 evidence = [read_evidence(self.task, samples[i], self.signals) for i in chunk]
                 for i, reading in zip(chunk, decode(action, evidence), strict=True):
                     readings[i] = reading

@@ -1,7 +1,7 @@
 """The GRU encoder-decoder, with attention and a pointer to entities."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, override
 
 import numpy as np
 import torch
@@ -85,6 +85,7 @@ class Scaler(nn.Module):
         self.knots[:] = values[:: len(values) // 20_000 + 1].nanquantile(levels, 0).movedim(0, -1)
         self.knots.nan_to_num_()
 
+    @override
     def forward(self, values: Tensor) -> Tensor:
         widths = self.knots.diff().maximum(1e-3 * self.deviation[..., None])
         rank = ((values[..., None] - self.knots[..., :-1]) / widths).clamp(0, 1).mean(-1)

@@ -16,8 +16,8 @@ PAD, START, END = range(3)
 PROGRESS = ""
 """The cause of a sentence that narrates."""
 CULPRIT = "{culprit}"
-Words = tuple[str, ...]
-Tokens = tuple[int, ...]
+type Words = tuple[str, ...]
+type Tokens = tuple[int, ...]
 
 
 def split_words(*phrases: str) -> Words:

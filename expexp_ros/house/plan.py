@@ -11,7 +11,7 @@ from expexp_ros.errors import require_known
 from expexp_ros.resources import WORLDS
 from expexp_ros.yaml_file import Schema, read_yaml
 
-Cell = tuple[int, int]
+type Cell = tuple[int, int]
 """Column and row. East is +x and north is +y; cell (0, 0) is centred on the map's origin."""
 
 CELL_SIZE = 0.75

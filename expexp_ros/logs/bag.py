@@ -28,7 +28,7 @@ ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 IDL_SEPARATOR = "=" * 80 + "\nIDL: "
 UNREADABLE = (SerdeError, TypesysError, ExpexpError, AttributeError, *DAMAGE)
 
-Handler = Callable[[float, Any], list[Any]]
+type Handler = Callable[[float, Any], list[Any]]
 
 
 @cache

@@ -40,7 +40,7 @@ class Topic(NamedTuple):
     definition: str
 
 
-Row = tuple[float, Topic, bytes]
+type Row = tuple[float, Topic, bytes]
 
 
 def read_rows(path: Path, warn: Warn) -> Iterator[Row]:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field
 from functools import cache
-from itertools import islice
+from itertools import batched
 from operator import itemgetter
 from pathlib import Path
 
@@ -61,8 +61,7 @@ class LogExplainer:
     def explain(self, runs: Iterable[Run]) -> list[EpisodeReport]:
         """A report for each episode. The model takes the failures in batches."""
         reports: dict[tuple[Path, str], EpisodeReport] = {}
-        moments = self._moments(runs)
-        while batch := list(islice(moments, BATCH)):
+        for batch in batched(self._moments(runs), BATCH):
             cases = [moment.case for _, moment in batch if moment.case]
             findings = iter(conclude(cases, self._model, self._style))
             for log, moment in batch:

@@ -21,7 +21,7 @@ SUFFIX = ".jsonl"
 FORMAT, VERSION = "expexp_ros recording", 1
 MAX_LINE = 1_000_000
 END = b'["End", {}]\n'
-KINDS = {kind.__name__: TypeAdapter(kind) for kind in get_args(Event)}
+KINDS = {kind.__name__: TypeAdapter(kind) for kind in get_args(Event.__value__)}
 _LINE = re.compile(rb'\s*\[\s*"(\w+)"\s*,(.*)]\s*')
 """A kind and its fields. Pydantic reads these twice as fast from JSON as from Python."""
 

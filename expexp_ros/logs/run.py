@@ -7,7 +7,7 @@ from pathlib import Path
 
 from expexp_ros.monitor.events import Event, Settings
 
-Warn = Callable[[str], None]
+type Warn = Callable[[str], None]
 """Tells the user of something that does not stop the work."""
 
 

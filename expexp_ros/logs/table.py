@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import timezone
+from datetime import UTC
 from math import isfinite
 from pathlib import Path
 
@@ -115,7 +115,7 @@ def _read_time(cell: str) -> float | None:
         return 3600 * hours + 60 * minutes + seconds
     with suppress(ValueError, OverflowError):
         moment = isoparse(cell)
-        return moment.replace(tzinfo=moment.tzinfo or timezone.utc).timestamp()
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
     return None
 
 

@@ -41,7 +41,7 @@ GOAL_STATUSES: dict[int, GoalStatus] = {4: "succeeded", 5: "canceled", 6: "abort
 MATCHING_SECONDS = 2.0
 """A first status message that comes later than this after subscribing is a new one."""
 
-Reader = Callable[[float, Any], Event]
+type Reader = Callable[[float, Any], Event]
 
 
 class Translator:

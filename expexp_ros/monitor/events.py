@@ -10,7 +10,7 @@ from expexp_ros.task.mapping import Value
 from expexp_ros.task.state import TaskState
 from expexp_ros.yaml_file import Schema
 
-GoalStatus = Literal["active", "succeeded", "canceled", "aborted"]
+type GoalStatus = Literal["active", "succeeded", "canceled", "aborted"]
 
 
 class Settings(Schema):
@@ -124,7 +124,7 @@ class State:
     state: TaskState
 
 
-Event = Begin | Reading | Goal | Velocity | Heard | Wiring | Diagnosed | Report | State
+type Event = Begin | Reading | Goal | Velocity | Heard | Wiring | Diagnosed | Report | State
 
 
 def remember(memory: dict, key: object, value: object, limit: int) -> None:

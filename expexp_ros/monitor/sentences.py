@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from itertools import chain
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, model_validator
 
@@ -74,7 +74,7 @@ class Sentences(Schema):
     actions: dict[Name, ActionType] = {}
 
     @model_validator(mode="after")
-    def _check_slots(self) -> "Sentences":
+    def _check_slots(self) -> Self:
         if unknown := set(self.words) - set(WORDS):
             raise KeyProblemError(f"unknown; valid: {', '.join(WORDS)}", "words", min(unknown))
         templates = {("words", key): (text, WORDS[key]) for key, text in self.words.items()}

@@ -1,5 +1,7 @@
 """Play a Gymnasium agent and publish its choices."""
 
+from typing import override
+
 import expexp_ros.msg as msg
 from expexp_ros.agents.runner import Runner
 from expexp_ros.nodes import qos
@@ -19,11 +21,13 @@ class AgentRunnerNode(PlayerNode):
         self.every(0.5, self._show)
         self._announce(self.status.RUNNING)
 
+    @override
     def next_episode(self) -> None:
         self._runner.reset((self._runner.seed + 1) % SEEDS)
         self._steps = 0
         self._announce(self.status.RUNNING)
 
+    @override
     def advance(self) -> bool:
         if self._runner.done:
             return False

@@ -1,7 +1,7 @@
 """What every node here has: described parameters, wall-clock timers and diagnostics."""
 
 from collections.abc import Callable, Collection
-from typing import Any, TypeVar
+from typing import Any, override
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rcl_interfaces.msg import (
@@ -21,8 +21,7 @@ from rclpy.validate_namespace import validate_namespace
 
 from expexp_ros.errors import ExpexpError, UnknownNameError
 
-T = TypeVar("T")
-Health = tuple[bytes, str, dict[str, object]]
+type Health = tuple[bytes, str, dict[str, object]]
 """A diagnostic level, its message, and the values behind it."""
 
 
@@ -37,12 +36,13 @@ class BaseNode(Node):
         self._choices: dict[str, Collection[str]] = {}
         self.add_on_set_parameters_callback(self._check_choices)
 
+    @override
     def create_publisher(self, *arguments: Any, **options: Any) -> Publisher:
         """Without rclpy's event handlers, which the executor would go through for each message."""
         options.setdefault("event_callbacks", PublisherEventCallbacks(use_default_callbacks=False))
         return super().create_publisher(*arguments, **options)
 
-    def parameter(
+    def parameter[T](
         self,
         name: str,
         default: T,

@@ -1,6 +1,7 @@
 """Explain each failure in `task_state`, and narrate the progress."""
 
 import time
+from typing import override
 
 import expexp_ros.msg as msg
 from expexp_ros.failure.explainer import Explainer
@@ -72,5 +73,6 @@ class FailureExplainerNode(BaseNode):
         level, text, values = self._input.health(self._timeout)
         return level, text, {"model": self._model, "latency_ms": self._latency_ms, **values}
 
+    @override
     def close(self) -> None:
         self._board.close()

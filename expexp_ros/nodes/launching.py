@@ -11,7 +11,7 @@ from launch_ros.actions import Node
 from expexp_ros.extras import EXIT_BAD_INPUT
 from expexp_ros.nodes.system import RESPAWN_DELAY, Program, find_params_file
 
-Arguments = Mapping[str, str]
+type Arguments = Mapping[str, str]
 
 
 def describe(

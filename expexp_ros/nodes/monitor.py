@@ -1,6 +1,7 @@
 """Explain any robot's aborted actions, with no change to the robot."""
 
 from pathlib import Path
+from typing import override
 from uuid import uuid4
 
 from diagnostic_msgs.msg import DiagnosticStatus
@@ -41,12 +42,14 @@ class MonitorNode(ObserverNode):
         self.observe(Translator(self.settings, self._task, states=bool(self._task)), self._task)
         self.report_health(self._health)
 
+    @override
     def on_event(self, event: Event) -> None:
         try:
             self._publish(self._investigator.feed(event))
         except ExpexpError as error:
             self.get_logger().warning(f"Ignored a message: {error}", throttle_duration_sec=5.0)
 
+    @override
     def on_time(self, now: float) -> None:
         self._publish(self._investigator.settle(now))
 
@@ -96,5 +99,6 @@ class MonitorNode(ObserverNode):
             return warn, f"The type of {unread[0]} is not installed, so its codes are lost", values
         return DiagnosticStatus.OK, "Watching", values
 
+    @override
     def close(self) -> None:
         self._board.close()

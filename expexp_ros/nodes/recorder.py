@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from math import inf
 from pathlib import Path
+from typing import override
 
 import expexp_ros.msg as msg
 from expexp_ros.errors import ExpexpError
@@ -51,6 +52,7 @@ class RecorderNode(ObserverNode):
             about = said.failed_action, said.episode_id, said.cause, said.text, advice
             self.emit(Report(self.now(), *about))
 
+    @override
     def on_event(self, event: Event) -> None:
         try:
             if isinstance(event, State):
@@ -75,6 +77,7 @@ class RecorderNode(ObserverNode):
         sampler = self._investigator.sampler
         return bool(sampler.episode) if self._marked and sampler else not self._investigator.idle
 
+    @override
     def on_time(self, now: float) -> None:
         self._investigator.settle(now)
         if not self._busy and now >= self._busy_at + self._rest:
@@ -92,6 +95,7 @@ class RecorderNode(ObserverNode):
         self.saved += 1
         print(self._recorder.path, flush=True)
 
+    @override
     def close(self) -> None:
         """The idle time after the last episode is not an episode."""
         if self.error:

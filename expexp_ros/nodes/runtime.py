@@ -7,7 +7,7 @@ import signal
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import rclpy
 from rclpy.exceptions import InvalidNamespaceException
@@ -18,10 +18,8 @@ from rclpy.signals import SignalHandlerOptions
 from expexp_ros.errors import ExpexpError
 from expexp_ros.nodes.base import BaseNode
 
-N = TypeVar("N", bound=BaseNode)
 
-
-class Spinner(Generic[N]):
+class Spinner[N: BaseNode]:
     """Spins a node. SIGINT and SIGTERM only set `interrupted`, so no callback is cut in half."""
 
     def __init__(self, node: N) -> None:
@@ -44,7 +42,7 @@ class Spinner(Generic[N]):
 
 
 @contextmanager
-def running(make_node: Callable[[], N], arguments: list[str]) -> Iterator[Spinner[N]]:
+def running[N: BaseNode](make_node: Callable[[], N], arguments: list[str]) -> Iterator[Spinner[N]]:
     """Give a node's spinner. `arguments` may hold `--ros-args`."""
     with ExitStack() as stack:
         try:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from itertools import cycle
+from typing import override
 from uuid import uuid4
 
 from nav_msgs.msg import Odometry
@@ -73,10 +74,12 @@ class SimulatorNode(PlayerNode):
         self._start_next(self.seed)
         SceneTopics(self, lambda: self._episode.scene if self._episode else None)
 
+    @override
     def now(self) -> float:
         """This node makes the simulated time."""
         return self._ticks_so_far * TICK
 
+    @override
     def next_episode(self) -> None:
         self._start_next(self.status.seed + 1)
 
@@ -112,6 +115,7 @@ class SimulatorNode(PlayerNode):
         self._ticks, self._tick, self._advice = episode.run(), None, None
         self.announce(self.status.RUNNING, self.now(), **about)
 
+    @override
     def advance(self) -> bool:
         fresh = next(self._ticks, None)
         self._tick = fresh or self._tick
@@ -181,6 +185,7 @@ class SimulatorNode(PlayerNode):
         self._run(self._episode)
         return MoveObject.Response(success=True, message="Moved.")
 
+    @override
     def close(self) -> None:
         if self._episode:
             self._episode.close()

@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Mapping
 from contextlib import suppress
+from typing import Self
 
 from expexp_ros.errors import ExpexpError
 from expexp_ros.extras import EXIT_BAD_INPUT
@@ -38,7 +39,7 @@ class Supervisor:
         self._children: dict[str, subprocess.Popen[bytes]] = {}
         self._respawns = dict.fromkeys(self._programs, 0)
 
-    def __enter__(self) -> "Supervisor":
+    def __enter__(self) -> Self:
         for name in self._programs:
             self._start(name)
         return self

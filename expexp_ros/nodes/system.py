@@ -11,7 +11,7 @@ from pathlib import Path
 from expexp_ros.errors import ExpexpError, require_known
 from expexp_ros.resources import CONFIG
 
-Value = str | int | float | bool | list[str]
+type Value = str | int | float | bool | list[str]
 
 HOUSE = "house"
 RESPAWN_DELAY = 1.0

@@ -2,6 +2,7 @@
 
 import time
 from pathlib import Path
+from typing import override
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from std_msgs.msg import Bool
@@ -145,5 +146,6 @@ class ViewerNode(BaseNode):
         wanted, things = (state.desired_object, state.entities) if state else ("", ())
         return [words, *mark_failure(said, wanted, things, (x, y, 0.0))]
 
+    @override
     def close(self) -> None:
         self._server.stop()

@@ -47,7 +47,7 @@ def _draw_confusion(confusion: Confusion, path: Path) -> None:
         axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
         axes.set_xticks(range(len(answers)), answers, rotation=45, ha="right")
         axes.set_yticks(range(len(confusion)), list(confusion))
-        for y, x in np.argwhere(counts):
+        for y, x in np.argwhere(counts).tolist():
             colour = "white" if shares[y, x] > 0.5 else "black"
             axes.text(x, y, str(counts[y, x]), ha="center", va="center", color=colour, size=7)
 

@@ -11,8 +11,8 @@ from rich.text import Text
 
 from expexp_ros.task.dataset import Run
 
-Results = dict[str, Any]
-Confusion = dict[str, dict[str, int]]
+type Results = dict[str, Any]
+type Confusion = dict[str, dict[str, int]]
 _SHARES = ("exact_match", "right_cause", "two_causes", "unknown", "wrong")
 
 

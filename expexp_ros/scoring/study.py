@@ -30,7 +30,7 @@ from expexp_ros.task.spec import load_task
 SEEDS = (0, 1, 2)
 CURVE = (5, 10, 20, 100)
 TESTS = (UNSEEN, UNFAMILIAR, NOISY, TAKEN)
-Stage = Callable[[str], AbstractContextManager[Advance]]
+type Stage = Callable[[str], AbstractContextManager[Advance]]
 """Shows the progress of a named piece of work."""
 _task = cache(load_task)
 

@@ -5,6 +5,7 @@ from copy import copy, deepcopy
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from math import cos
+from typing import Self
 
 import numpy as np
 
@@ -109,7 +110,7 @@ class Episode:
         self._ticks = self._choices = 0
         self._choice: AgentStep | None = None
 
-    def __enter__(self) -> "Episode":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -21,7 +21,7 @@ GRASP_DEPTH = 0.025
 PITCHES = tuple(map(radians, (88, 74, 55)))
 """Of the gripper, best first."""
 CLEARANCE = 0.004
-Path = list[Array]
+type Path = list[Array]
 
 
 def _carrying_pose() -> Array:

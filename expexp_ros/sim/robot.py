@@ -16,7 +16,7 @@ from expexp_ros.sim.sensors import Detection, Sensors
 from expexp_ros.sim.shapes import Array, Pose, as_vector
 from expexp_ros.sim.world import Readings
 
-Ticks = Iterator[None]
+type Ticks = Iterator[None]
 """A skill, or a part of one. It yields each time that it wants a tick to pass."""
 
 ACCELERATION, TURN_ACCELERATION = 1.0, 4.0

@@ -16,7 +16,7 @@ from expexp_ros.sim.shapes import Pose, ahead_of
 from expexp_ros.task.features import bearing, distance, offset
 from expexp_ros.task.state import Vector
 
-Route = Callable[[Cell, Cell], list[Cell]]
+type Route = Callable[[Cell, Cell], list[Cell]]
 MIN_START_STEPS = 4
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from math import atan2, cos, pi, sin
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,8 +11,8 @@ from transforms3d.quaternions import qmult, quat2mat
 
 from expexp_ros.task.state import Vector
 
-Array = NDArray[np.float64]
-Quaternion = tuple[float, float, float, float]
+type Array = NDArray[np.float64]
+type Quaternion = tuple[float, float, float, float]
 """In the order w, x, y, z."""
 UPRIGHT: Quaternion = (1.0, 0.0, 0.0, 0.0)
 
@@ -25,11 +25,11 @@ class Pose:
     orientation: Quaternion = UPRIGHT
 
     @classmethod
-    def upright(cls, x: float, y: float, z: float, yaw: float = 0.0) -> "Pose":
+    def upright(cls, x: float, y: float, z: float, yaw: float = 0.0) -> Self:
         return cls((float(x), float(y), float(z)), (cos(yaw / 2), 0.0, 0.0, sin(yaw / 2)))
 
     @classmethod
-    def from_values(cls, values: list[float]) -> "Pose":
+    def from_values(cls, values: list[float]) -> Self:
         x, y, z, qw, qx, qy, qz = values
         return cls((x, y, z), (qw, qx, qy, qz))
 

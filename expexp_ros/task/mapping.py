@@ -1,13 +1,13 @@
 """The part of a task file that says where a robot's topics, or a log's columns, come in."""
 
-from typing import Annotated
+from typing import Annotated, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
 
 from expexp_ros.yaml_file import KeyProblemError, Schema
 
 Name = Annotated[str, Field(min_length=1, max_length=200)]
-Value = float | str
+type Value = float | str
 
 
 def _listed(value: object) -> object:
@@ -49,7 +49,7 @@ class Source(Schema):
         )
 
     @model_validator(mode="after")
-    def _check_test(self) -> "Source":
+    def _check_test(self) -> Self:
         if self.equals and (self.above, self.below) != (None, None):
             raise ValueError("give equals, or above and below, but not both")
         return self
@@ -62,7 +62,7 @@ class ActionSource(Schema):
     active: Source | None = None
 
     @model_validator(mode="after")
-    def _check_one(self) -> "ActionSource":
+    def _check_one(self) -> Self:
         if (self.server is None) == (self.active is None):
             raise ValueError("give either server or active")
         return self

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
@@ -111,7 +111,7 @@ class Task(Schema):
     mapping: CheckedMapping = Mapping()
 
     @model_validator(mode="after")
-    def _check_causes(self) -> "Task":
+    def _check_causes(self) -> Self:
         phrases: dict[str, str] = {}
         for name, cause in self.causes.items():
             keys = "causes", name

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from enum import IntEnum
 
-Vector = tuple[float, float, float]
+type Vector = tuple[float, float, float]
 
 
 class Status(IntEnum):

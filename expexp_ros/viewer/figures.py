@@ -7,9 +7,9 @@ from typing import Literal
 from expexp_ros.sim.shapes import Pose
 from expexp_ros.task.state import Vector
 
-Colour = tuple[float, float, float, float]
+type Colour = tuple[float, float, float, float]
 """Red, green, blue and opacity, from 0 to 1."""
-Kind = Literal["box", "cylinder", "sphere", "text", "line", "tiles"]
+type Kind = Literal["box", "cylinder", "sphere", "text", "line", "tiles"]
 INK: Colour = (0.1, 0.12, 0.16, 1.0)
 
 

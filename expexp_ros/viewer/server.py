@@ -4,7 +4,7 @@ import socket
 from contextlib import redirect_stdout
 from io import StringIO
 from ipaddress import ip_address
-from typing import Any
+from typing import Any, override
 from urllib.parse import urlsplit
 
 import viser
@@ -27,9 +27,11 @@ class PageServer(viser.ViserServer):
         )
         self._websock_server.on_client_connect(self._refuse_other_sites)
 
+    @override
     def request_share_url(self, verbose: bool = True) -> None:
         """viser would open a public tunnel for any browser that asks."""
 
+    @override
     def stop(self) -> None:
         with redirect_stdout(StringIO()):
             super().stop()

@@ -10,7 +10,7 @@ from expexp_ros.errors import ExpexpError
 from expexp_ros.why_not.predictors import Predictors
 from expexp_ros.why_not.problem import Problem
 
-BatchPolicy = Callable[[np.ndarray], np.ndarray]
+type BatchPolicy = Callable[[np.ndarray], np.ndarray]
 """From flat observations, one in each row, to the action for each."""
 
 

@@ -1,26 +1,23 @@
 """What a "why not?" question returns."""
 
 from dataclasses import dataclass, field
-
-SAME_CHOICE = "same_choice"
-MY_WAY_BETTER = "my_way_better"
-YOUR_WAY_BETTER = "your_way_better"
-EQUALLY_GOOD = "equally_good"
-WOULD_GET_STUCK = "would_get_stuck"
-TOO_LITTLE_EXPERIENCE = "too_little_experience"
-VERDICTS = (
-    SAME_CHOICE,
-    MY_WAY_BETTER,
-    YOUR_WAY_BETTER,
-    EQUALLY_GOOD,
-    WOULD_GET_STUCK,
-    TOO_LITTLE_EXPERIENCE,
-)
+from enum import StrEnum
 
 MODES = ("aggregated", "local", "heatmap", "q_values", "paper", "paper_local")
 """`aggregated` and `local` are checked answers. The others are the paper's study conditions."""
 
 ROLLOUTS, PREDICTORS = "rollouts", "predictors"
+
+
+class Verdict(StrEnum):
+    """How the way that was asked about compares with the agent's own."""
+
+    SAME_CHOICE = "same_choice"
+    MY_WAY_BETTER = "my_way_better"
+    YOUR_WAY_BETTER = "your_way_better"
+    EQUALLY_GOOD = "equally_good"
+    WOULD_GET_STUCK = "would_get_stuck"
+    TOO_LITTLE_EXPERIENCE = "too_little_experience"
 
 
 @dataclass(frozen=True)
@@ -56,7 +53,7 @@ class Answer:
 
     text: str
     verdict: str
-    """One of `VERDICTS`."""
+    """The value of a `Verdict`."""
     cause: str
     """The source that the text gives after "because of". Empty if none is supported."""
     basis: str

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median_low
+from typing import Self
 
 import numpy as np
 
@@ -26,7 +27,7 @@ class Events:
     @classmethod
     def of(
         cls, runs: Sequence[Rollout], source: int, gain: bool, within: int | None = None
-    ) -> "Events":
+    ) -> Self:
         sign = 1 if gain else -1
         hits = [(sign * run.rewards[:within, source] > 0).nonzero()[0] for run in runs]
         some = [hit for hit in hits if len(hit)]

@@ -8,7 +8,7 @@ import numpy as np
 from expexp_ros.errors import ExpexpError, require_known
 from expexp_ros.why_not import answer, conditions, wording
 from expexp_ros.why_not.agent import Agent
-from expexp_ros.why_not.answer import Answer, Path
+from expexp_ros.why_not.answer import Answer, Path, Verdict
 from expexp_ros.why_not.causes import explain_gap, intervene
 from expexp_ros.why_not.episode import Episode
 from expexp_ros.why_not.findings import Findings
@@ -45,13 +45,13 @@ def investigate(
         comparison = _predicted(agent, observation, chosen, asked[0])
         verdict = judge(comparison, agent.tolerance / 2)
         if asked[0] == chosen:
-            verdict = answer.SAME_CHOICE if len(asked) == 1 else answer.TOO_LITTLE_EXPERIENCE
+            verdict = Verdict.SAME_CHOICE if len(asked) == 1 else Verdict.TOO_LITTLE_EXPERIENCE
         elif agent.predictors.familiarity(observation)[[chosen, asked[0]]].min() < MIN_FAMILIARITY:
-            verdict = answer.TOO_LITTLE_EXPERIENCE
+            verdict = Verdict.TOO_LITTLE_EXPERIENCE
     else:
         trials = Trials(agent, start, chosen, asked)
         if 2 * sum(run.starts_with(asked) for run in trials.mine) > len(trials.mine):
-            comparison, verdict = measure(agent, trials), answer.SAME_CHOICE
+            comparison, verdict = measure(agent, trials), Verdict.SAME_CHOICE
         else:
             helpful = len(asked) == 1 and not trials.exact
             predicted = _predicted(agent, observation, chosen, asked[0]) if helpful else None
@@ -60,11 +60,11 @@ def investigate(
             # Nothing in the world is to blame for an action that the policy did not choose.
             if agent.act(observation[None])[0] == chosen:
                 cause = intervene(agent, start, asked, problem.removals, problem.decoys)
-        if verdict == answer.MY_WAY_BETTER and mostly_stuck(trials.yours) > mostly_stuck(
+        if verdict == Verdict.MY_WAY_BETTER and mostly_stuck(trials.yours) > mostly_stuck(
             trials.mine
         ):
-            verdict = answer.WOULD_GET_STUCK
-    if cause is None and verdict == answer.MY_WAY_BETTER and comparison.sure:
+            verdict = Verdict.WOULD_GET_STUCK
+    if cause is None and verdict == Verdict.MY_WAY_BETTER and comparison.sure:
         cause = explain_gap(agent, comparison, start, chosen, asked)
     return Findings(agent, observation, chosen, asked, trials, comparison, verdict, cause)
 
@@ -98,7 +98,7 @@ def explain(
     paths = _path(findings, 0), _path(findings, 1)
     return Answer(
         _WORDINGS[mode](findings),
-        findings.verdict,
+        findings.verdict.value,
         findings.cause.source if findings.cause and mode in _CHECKED else "",
         answer.PREDICTORS if start is None else answer.ROLLOUTS,
         mode,

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from expexp_ros.why_not.agent import Agent
+from expexp_ros.why_not.answer import Verdict
 from expexp_ros.why_not.causes import Cause
 from expexp_ros.why_not.rollouts import Trials, typical
 from expexp_ros.why_not.verdict import Comparison
@@ -24,7 +25,7 @@ class Findings:
     trials: Trials | None
     """None if the answer rests on the predictors alone."""
     comparison: Comparison
-    verdict: str
+    verdict: Verdict
     cause: Cause | None = None
 
     @cached_property

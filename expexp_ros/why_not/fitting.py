@@ -158,7 +158,8 @@ def fit(
     each = max(1, budget.updates // budget.rounds)
     for done in range(budget.rounds):
         targets = _targets(heads, table, choices, signal, budget.trace if done else None)
-        means = torch.zeros(len(pairs), *targets.shape[1:]).index_add_(0, pair_of, targets[usable])
+        means = torch.zeros(len(pairs), *targets.shape[1:])
+        means.index_add_(0, pair_of, targets[torch.from_numpy(usable)])
         means /= counts[:, None, None]
         if done == 0:
             weights = _calibrate(heads, means[:, 0], signal, budget)

@@ -18,7 +18,7 @@ from expexp_ros.why_not.fitting import Budget, fit_predictors
 from expexp_ros.why_not.network import NetworkPredictors
 from expexp_ros.why_not.problem import Problem, Transition
 
-Policy = Callable[[Any], Any]
+type Policy = Callable[[Any], Any]
 """From one observation, as the environment gives it, to the action."""
 
 DEFAULT_BUDGET = Budget()

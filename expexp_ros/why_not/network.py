@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Self, override
 
 import numpy as np
 import torch
@@ -41,6 +42,7 @@ class Heads(nn.Module):
         out = self.out(self.trunk((observations - self.offset).div_(self.spread)))
         return out.view(len(out), -1, self.scale.shape[1])
 
+    @override
     def forward(self, observations: torch.Tensor) -> torch.Tensor:
         out = self._raw(observations)
         return (out[:, :1] * self.scale[0]).addcmul(out[:, 1:], self.scale[1]).transpose(1, 2)
@@ -71,9 +73,11 @@ class NetworkPredictors(Predictors, nn.Module):
     def _evaluate(self, observations: np.ndarray) -> np.ndarray:
         return self.heads(torch.from_numpy(observations.astype(np.float32))).numpy()
 
+    @override
     def nearness(self, observations: np.ndarray) -> np.ndarray:
         return self._evaluate(observations)[:, len(self.profile.sources) :]
 
+    @override
     def predict(self, observations: np.ndarray) -> Prediction:
         values, nearness = np.split(self._evaluate(observations), 2, axis=1)
         # A source that never paid has no value, and one that only ever cost has none above zero.
@@ -81,6 +85,7 @@ class NetworkPredictors(Predictors, nn.Module):
         ceiling = np.where(np.array(self.profile.highest) > 0, np.inf, 0)
         return Prediction(values.clip(floor[:, None], ceiling[:, None]), nearness)
 
+    @override
     def familiarity(self, observation: np.ndarray) -> np.ndarray:
         """A feature z deviations from its mean was matched by at most 1 / (1 + z^2) of the steps
         (Cantelli's inequality). For one-hot observations this is the count of visits."""
@@ -90,9 +95,7 @@ class NetworkPredictors(Predictors, nn.Module):
         return self.tried.numpy() / (1 + squared.max(1))
 
     @classmethod
-    def from_tensors(
-        cls, profile: Profile, tensors: Mapping[str, torch.Tensor]
-    ) -> "NetworkPredictors":
+    def from_tensors(cls, profile: Profile, tensors: Mapping[str, torch.Tensor]) -> Self:
         width, features = tensors["heads.trunk.0.weight"].shape
         with torch.device("meta"):
             predictors = cls(profile, features, len(tensors["tried"]), width)
@@ -103,7 +106,7 @@ class NetworkPredictors(Predictors, nn.Module):
         save_model(Path(folder), KIND, VERSION, self.profile.model_dump(), self.state_dict())
 
     @classmethod
-    def load(cls, folder: str | Path) -> "NetworkPredictors":
+    def load(cls, folder: str | Path) -> Self:
         config, tensors = load_model(Path(folder), KIND, VERSION)
         with building_from(Path(folder)):
             return cls.from_tensors(Profile.model_validate(config), tensors)

@@ -1,7 +1,7 @@
 """What every kind of influence predictor offers."""
 
 from abc import ABC, abstractmethod
-from typing import Annotated, NamedTuple
+from typing import Annotated, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -26,7 +26,7 @@ class Profile(Schema):
     """The root mean square error of the predicted gap between two actions, where measured."""
 
     @model_validator(mode="after")
-    def _check_sources(self) -> "Profile":
+    def _check_sources(self) -> Self:
         if not len(self.sources) == len(self.lowest) == len(self.highest):
             raise ValueError("each source needs a lowest and a highest reward")
         if len(set(self.sources)) < len(self.sources):

@@ -11,8 +11,8 @@ import numpy as np
 
 from expexp_ros.errors import ExpexpError, UnknownNameError
 
-Point = tuple[float, float]
-Removal = Callable[[Any], Any]
+type Point = tuple[float, float]
+type Removal = Callable[[Any], Any]
 """Takes a source out of a copy of the environment. Returns what the agent then observes, or
 None if its observations never show that source."""
 

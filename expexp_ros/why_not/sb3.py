@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, override
 
 import gymnasium as gym
 import numpy as np
@@ -34,6 +34,7 @@ class Recorder(BaseCallback):
         super().__init__()
         self.problem, self.experience = problem, Experience(problem.consequences)
 
+    @override
     def _on_training_start(self) -> None:
         *_, self._envs = _layers(self.training_env)
         spaces = self._envs.observation_space, self._envs.action_space
@@ -59,6 +60,7 @@ class Recorder(BaseCallback):
         self._results = list(zip(rewards.tolist(), dones.tolist(), map(dict, infos), strict=True))
         return result
 
+    @override
     def _on_step(self) -> bool:
         for index, result in enumerate(self._results):
             self._record(index, *result)
@@ -86,6 +88,7 @@ class Recorder(BaseCallback):
         self._frames[index] = [self.problem.flatten(seen)] if done else after
         self._whole[index] |= done
 
+    @override
     def _on_training_end(self) -> None:
         del vars(self._envs)["step_async"], vars(self._envs)["step_wait"]
 
@@ -102,6 +105,7 @@ class InfluenceCallback(Recorder):
         super().__init__(problem)
         self._budget = budget
 
+    @override
     def _on_training_end(self) -> None:
         super()._on_training_end()
         budget = self._budget or Budget(max(MIN_UPDATES, len(self.experience) // STEPS_PER_UPDATE))

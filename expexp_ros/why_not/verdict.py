@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from expexp_ros.why_not import answer
 from expexp_ros.why_not.agent import Agent
+from expexp_ros.why_not.answer import Verdict
 from expexp_ros.why_not.rollouts import Rollout, Trials
 
 MIN_FAMILIARITY = 3.0
@@ -79,15 +79,15 @@ def _blend(measured: Comparison, predicted: Comparison, error: float | None) -> 
     )
 
 
-def judge(comparison: Comparison, tolerance: float) -> str:
+def judge(comparison: Comparison, tolerance: float) -> Verdict:
     """The verdict that the returns support."""
     gap, error = comparison.gap, comparison.error
     # Among few rollouts, one freak outcome gives a gap of about one large standard error.
     if error > tolerance and abs(gap) < error * (2 if error > 4 * tolerance else 1):
-        return answer.TOO_LITTLE_EXPERIENCE
+        return Verdict.TOO_LITTLE_EXPERIENCE
     if abs(gap) <= max(tolerance - 2 * error, tolerance / 2):
-        return answer.EQUALLY_GOOD
-    return answer.MY_WAY_BETTER if gap > 0 else answer.YOUR_WAY_BETTER
+        return Verdict.EQUALLY_GOOD
+    return Verdict.MY_WAY_BETTER if gap > 0 else Verdict.YOUR_WAY_BETTER
 
 
 def mostly_stuck(runs: Sequence[Rollout]) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from expexp_ros.why_not import answer
+from expexp_ros.why_not.answer import Verdict
 from expexp_ros.why_not.conditions import local_influences
 from expexp_ros.why_not.contrast import contrast, expected_events
 from expexp_ros.why_not.findings import Findings
@@ -39,7 +39,7 @@ def _ways(findings: Findings) -> tuple[str, str]:
     problem, asked = findings.agent.problem, findings.asked
     if findings.trials is None:
         asked = asked[:1]
-    elif asked[0] == findings.chosen and findings.verdict != answer.SAME_CHOICE:
+    elif asked[0] == findings.chosen and findings.verdict != Verdict.SAME_CHOICE:
         return "follow my own route", doing(problem, asked)
     return doing(problem, [findings.chosen]), doing(problem, asked)
 
@@ -55,10 +55,10 @@ def _cause(findings: Findings) -> str:
 
 def _verdict(findings: Findings) -> str:
     (mine, yours), trials, verdict = _ways(findings), findings.trials, findings.verdict
-    if verdict == answer.SAME_CHOICE:
+    if verdict == Verdict.SAME_CHOICE:
         outlook = trials and _outlook(findings, trials, trials.mine)
         return f"I did choose to {yours}." + (f" I expect to {outlook}." if outlook else "")
-    if verdict == answer.TOO_LITTLE_EXPERIENCE:
+    if verdict == Verdict.TOO_LITTLE_EXPERIENCE:
         if trials is None and findings.asked[0] == findings.chosen:
             return f"There we agree: I did choose to {mine}."
         if trials is None:
@@ -67,14 +67,14 @@ def _verdict(findings: Findings) -> str:
             f"I cannot tell whether it is better to {yours} or to {mine}: "
             f"in {len(trials.mine)} trials of each, luck mattered more than the choice."
         )
-    if verdict == answer.WOULD_GET_STUCK:
+    if verdict == Verdict.WOULD_GET_STUCK:
         usually = "" if trials and trials.exact else "most likely "
         return f"If I were to {yours}, I would {usually}get stuck, repeating the same steps."
-    if verdict == answer.EQUALLY_GOOD:
+    if verdict == Verdict.EQUALLY_GOOD:
         it = "As things are, it" if findings.cause else "It"
         return f"{it} would be about as good to {yours} as to {mine}. {_tie(findings)}".strip()
     probably = "" if trials is not None and findings.comparison.sure else "probably "
-    if verdict == answer.YOUR_WAY_BETTER:
+    if verdict == Verdict.YOUR_WAY_BETTER:
         return f"You are {probably}right: it is better to {yours}. {_differences(findings)}".strip()
     return f"{_differences(findings)} It is {probably}better to {mine}.".strip()
 
@@ -128,7 +128,7 @@ def _goes_nowhere(trials: Trials) -> bool:
 
 def near_misses(findings: Findings) -> list[str]:
     """The removable hazards that only the user's path comes within a step of, without touching."""
-    if findings.trials is None or findings.verdict != answer.MY_WAY_BETTER:
+    if findings.trials is None or findings.verdict != Verdict.MY_WAY_BETTER:
         return []
     profile = findings.agent.predictors.profile
     mine, yours = np.array([path.max(0) for path in findings.influences]) / profile.peaks
@@ -147,7 +147,7 @@ def _near_miss(findings: Findings) -> str:
 def _next_steps(findings: Findings) -> str:
     """The events of both segments, or failing any, the nearest influences on a common scale."""
     trials, length = findings.trials, findings.segment
-    if trials is None or findings.verdict == answer.SAME_CHOICE:
+    if trials is None or findings.verdict == Verdict.SAME_CHOICE:
         return ""
     mine, yours = (
         listed([words for _, words, _ in expected_events(findings, runs, length)])

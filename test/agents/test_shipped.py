@@ -19,7 +19,7 @@ from expexp_ros.errors import ExpexpError
 from expexp_ros.model_files import load_model, save_model
 from expexp_ros.progress import ignore
 from expexp_ros.resources import MODELS
-from expexp_ros.why_not.answer import MODES, ROLLOUTS, SAME_CHOICE
+from expexp_ros.why_not.answer import MODES, ROLLOUTS, Verdict
 from expexp_ros.why_not.episode import Episode
 from expexp_ros.why_not.rollouts import roll_out
 from expexp_ros.why_not.service import WhyNotService
@@ -37,7 +37,7 @@ def test_a_runner_is_explained_by_a_service_with_its_own_copy(name):
     steps = [runner.step() for _ in range(3)]
     for step in steps:
         service.record(step)
-    assert service.ask([steps[1].action], step=1).verdict == SAME_CHOICE
+    assert service.ask([steps[1].action], step=1).verdict == Verdict.SAME_CHOICE
     other = next(action for action in steps[2].valid_actions if action != steps[2].action)
     for mode in set(MODES) - ({"heatmap"} if name == "crafter" else set()):
         answer = service.ask([other], mode=mode)

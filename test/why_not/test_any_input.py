@@ -22,7 +22,7 @@ from expexp_ros.errors import ExpexpError
 from expexp_ros.house.plan import RUG, House, load_house
 from expexp_ros.model_files import MANIFEST, load_model, save_model
 from expexp_ros.resources import MODELS
-from expexp_ros.why_not.answer import MODES, VERDICTS
+from expexp_ros.why_not.answer import MODES, Verdict
 from expexp_ros.why_not.service import MAX_ACTIONS, WhyNotService
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
@@ -65,7 +65,7 @@ def check(service, step, *question):
     service.clear()
     service.record(step)
     found = service.ask(*question)
-    assert found.verdict in VERDICTS
+    assert found.verdict in Verdict
     assert found.text.endswith(".")
     for path in (found.agent_path, found.user_path):
         assert all(map(isfinite, path.values + path.influences))

@@ -12,6 +12,7 @@ from expexp_ros.agents.router import Router
 from expexp_ros.errors import ExpexpError
 from expexp_ros.house.plan import DIRECTIONS, WET_FLOOR, cell_at, load_house
 from expexp_ros.why_not import answer, history
+from expexp_ros.why_not.answer import Verdict
 from expexp_ros.why_not.service import MAX_ACTIONS, WhyNotService
 
 HOME, ROUTER, SERVICE = load_house(), Router.load(), WhyNotService()
@@ -32,7 +33,7 @@ def having(*steps):
 
 def test_a_detour_is_blamed_on_the_hazard_that_causes_it():
     found = having(choice()).ask(["NORTH"])
-    assert (found.verdict, found.cause) == (answer.MY_WAY_BETTER, "stairs")
+    assert (found.verdict, found.cause) == (Verdict.MY_WAY_BETTER, "stairs")
     assert found.text == (
         "I chose to go south because of the stairs: without the stairs, I would go north. "
         "If I were to go north, I would reach my goal in 16 steps instead of 14. "
@@ -57,7 +58,7 @@ def test_a_wall_is_called_a_wall():
 
 def test_two_shortest_routes_are_equally_good():
     found = having(choice((4, 6))).ask(["west"])
-    assert found.verdict == answer.EQUALLY_GOOD
+    assert found.verdict == Verdict.EQUALLY_GOOD
     assert found.text.endswith("Either way I expect to reach my goal in four steps.")
 
 
@@ -72,7 +73,7 @@ def test_every_answer_agrees_with_its_paths(cell, actions):
     assert [cell_at(*point) for point in mine.points] == ROUTER.plan(HOME, cell, COUNTER)
     assert list(yours.actions[: len(actions)]) == actions[: len(yours.actions)]
     assert yours.value == pytest.approx(sum(yours.values))
-    assert (found.verdict == answer.MY_WAY_BETTER) == (mine.value - yours.value > 0.01)
+    assert (found.verdict == Verdict.MY_WAY_BETTER) == (mine.value - yours.value > 0.01)
     assert ("because of" in found.text) == bool(found.cause)
     letters = [HOME[cell_at(*point)] for point in yours.points]
     assert ("fall down the stairs" in found.text) == ("S" in letters)

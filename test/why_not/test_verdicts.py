@@ -14,6 +14,7 @@ from expexp_ros.agents.runner import Runner
 from expexp_ros.errors import ExpexpError
 from expexp_ros.house.plan import load_house
 from expexp_ros.why_not import answer
+from expexp_ros.why_not.answer import Verdict
 from expexp_ros.why_not.causes import intervene
 from expexp_ros.why_not.conditions import dominance, local_influences
 from expexp_ros.why_not.episode import Episode
@@ -39,24 +40,24 @@ def test_a_penalty_that_is_most_of_the_gap_is_the_cause(skater, ask):
 
 def test_a_mere_detour_has_no_cause(skater, ask):
     found = ask(skater, ["up"], after=["down"])
-    assert (found.verdict, found.cause) == (answer.MY_WAY_BETTER, "")
+    assert (found.verdict, found.cause) == (Verdict.MY_WAY_BETTER, "")
     assert "in seven steps instead of five" in found.text
 
 
 def test_the_agent_admits_a_better_way(skater, best, ask):
     found = ask(changed(skater, best, {4: 2}), ["right"])
-    assert found.verdict == answer.YOUR_WAY_BETTER
+    assert found.verdict == Verdict.YOUR_WAY_BETTER
     assert found.text.startswith("You are right: it is better to go right.")
 
 
 def test_a_loop_is_called_getting_stuck(skater, best, ask):
     found = ask(changed(skater, best, {2: 0}), ["right"])
-    assert (found.verdict, found.cause) == (answer.WOULD_GET_STUCK, "")
+    assert (found.verdict, found.cause) == (Verdict.WOULD_GET_STUCK, "")
     assert "Either way I would get stuck" in ask(changed(skater, best, {0: 0}), ["up"]).text
 
 
 def test_a_route_that_the_agent_takes_anyway_is_its_own(skater, ask):
-    assert ask(skater, ["down", "down", "right"]).verdict == answer.SAME_CHOICE
+    assert ask(skater, ["down", "down", "right"]).verdict == Verdict.SAME_CHOICE
     assert ask(skater, ["down", "down", "down"]).cause == "hole"
 
 
@@ -109,7 +110,7 @@ def test_a_risk_is_told_as_a_count_of_trials_whatever_the_predictors_expect():
         Router(agent).choose(load_house(), (8, 9), (9, 5), robot_id="", episode_id="", step=0)
     )
     found = service.ask(["west", "east"])
-    assert found.verdict == answer.MY_WAY_BETTER
+    assert found.verdict == Verdict.MY_WAY_BETTER
     assert "more likely to fall down the stairs (" in found.text
     assert found == service.ask(["west", "east"])
 
@@ -117,10 +118,10 @@ def test_a_risk_is_told_as_a_count_of_trials_whatever_the_predictors_expect():
 @pytest.mark.parametrize(
     ("gap", "error", "verdict"),
     [
-        (0.009, 0, answer.EQUALLY_GOOD),
-        (0.011, 0, answer.MY_WAY_BETTER),
-        (-0.3, 0.1, answer.YOUR_WAY_BETTER),
-        (0.001, 0.1, answer.TOO_LITTLE_EXPERIENCE),
+        (0.009, 0, Verdict.EQUALLY_GOOD),
+        (0.011, 0, Verdict.MY_WAY_BETTER),
+        (-0.3, 0.1, Verdict.YOUR_WAY_BETTER),
+        (0.001, 0.1, Verdict.TOO_LITTLE_EXPERIENCE),
     ],
 )
 def test_noise_is_not_mistaken_for_a_tie(gap, error, verdict):
@@ -131,8 +132,8 @@ def test_an_action_never_tried_here_gets_no_verdict(skater):
     def verdict(cell):
         return explain(skater, np.eye(16)[cell], None, 1, [2]).verdict
 
-    assert verdict(4) == answer.MY_WAY_BETTER
-    assert verdict(5) == answer.TOO_LITTLE_EXPERIENCE
+    assert verdict(4) == Verdict.MY_WAY_BETTER
+    assert verdict(5) == Verdict.TOO_LITTLE_EXPERIENCE
 
 
 class Locked(gym.Wrapper):
@@ -155,7 +156,7 @@ def test_an_environment_that_cannot_be_replayed_is_answered_from_experience(skat
     service = WhyNotService(agent)
     service.record(Runner(agent).step())
     found = service.ask(["up", "up"])
-    assert (found.basis, found.verdict) == (answer.PREDICTORS, answer.MY_WAY_BETTER)
+    assert (found.basis, found.verdict) == (answer.PREDICTORS, Verdict.MY_WAY_BETTER)
     assert found.text == (
         "I cannot try this out, so I go by experience alone, and I can judge only the first step. "
         "If I were to go up, I would be slower or less likely to reach the goal. "
@@ -165,7 +166,7 @@ def test_an_environment_that_cannot_be_replayed_is_answered_from_experience(skat
 
 def test_experience_alone_cannot_judge_a_later_turn(skater):
     found = explain(skater, np.eye(16)[0], None, 1, [1, 2])
-    assert found.verdict == answer.TOO_LITTLE_EXPERIENCE
+    assert found.verdict == Verdict.TOO_LITTLE_EXPERIENCE
 
 
 def test_a_problem_can_refuse_to_be_answered_from_experience(skater):

@@ -2,7 +2,7 @@
 
 import copy
 from functools import cache
-from typing import Any
+from typing import Any, override
 
 import gymnasium as gym
 import numpy as np
@@ -102,6 +102,7 @@ class DiggerEnv(gym.Env):
         twin.game, twin._np_random = copy.deepcopy((self.game, self._np_random), memo)
         return twin
 
+    @override
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict]:
@@ -109,6 +110,7 @@ class DiggerEnv(gym.Env):
         self.game, self.steps = new_game(self.np_random), 0
         return observe(self.game, 0), {}
 
+    @override
     def step(self, action: int) -> tuple[np.ndarray, float, bool, bool, dict]:
         player = self.game.player
         health, done = player.health, dict(player.achievements)
@@ -127,6 +129,7 @@ class DiggerEnv(gym.Env):
         observation = observe(self.game, min(self.steps, MAX_STEPS))
         return observation, float(sum(rewards.values())), over, late, {"rewards": rewards}
 
+    @override
     def render(self) -> Any:
         return self.game.picture()
 

@@ -9,7 +9,7 @@ from crafter import constants, objects
 from expexp_ros.agents.crafter.game import Game
 from expexp_ros.agents.crafter.world import SIZE
 
-Cell = tuple[int, int]
+type Cell = tuple[int, int]
 
 MOVES = {(-1, 0): "move_left", (1, 0): "move_right", (0, -1): "move_up", (0, 1): "move_down"}
 PICKAXES = {

@@ -2,7 +2,7 @@
 
 import copy
 from functools import lru_cache
-from typing import Any
+from typing import Any, override
 
 import gymnasium as gym
 import numpy as np
@@ -114,6 +114,7 @@ class HouseEnv(GridWorld):
         twin._view, twin._np_random = self._view.copy(), copy.deepcopy(self._np_random, memo)
         return twin
 
+    @override
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict]:
@@ -130,6 +131,7 @@ class HouseEnv(GridWorld):
         self._view, self.step_count = observe(house, cell, goal), 0
         return self._view.copy(), {}
 
+    @override
     def step(self, action: int) -> tuple[np.ndarray, float, bool, bool, dict]:
         target = NEIGHBOURS[self.slipped(action), self._view[CELLS]]
         kind = int(self._view[target])
@@ -141,6 +143,7 @@ class HouseEnv(GridWorld):
         over, late = kind in (GOAL, STAIRS), self.step_count >= self.max_steps
         return self._view.copy(), REWARDS.get(name, 0.0), over, late, {"rewards": rewards}
 
+    @override
     def render(self) -> Any:
         colours = np.array(
             [
@@ -158,20 +161,25 @@ class HouseEnv(GridWorld):
         return picture.reshape(MAX_ROWS, MAX_COLUMNS, 3)[::-1].repeat(32, 0).repeat(32, 1)
 
     @property
+    @override
     def pose(self) -> Pose:
         return cell_of(int(self._view[CELLS]))
 
+    @override
     def point(self, pose: Pose) -> Point:
         return centre_of((pose[0], pose[1]))
 
+    @override
     def poses(self) -> list[Pose]:
         standing = np.isin(self._view[:CELLS], (FLOOR, WET_FLOOR, RUG))
         return [cell_of(index) for index in np.flatnonzero(standing).tolist()]
 
+    @override
     def place(self, pose: Pose) -> np.ndarray:
         self._view[CELLS] = index_of((pose[0], pose[1]))
         return self._view.copy()
 
+    @override
     def clear(self, name: str, rng: np.random.Generator | None = None) -> np.ndarray:
         kinds, kind = self._view[:CELLS], KINDS.index(name)
         taken = np.flatnonzero(kinds == kind)

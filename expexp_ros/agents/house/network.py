@@ -1,6 +1,7 @@
 """Value iteration networks: the route policy and its predictors."""
 
 from functools import lru_cache
+from typing import override
 
 import numpy as np
 import torch
@@ -38,6 +39,7 @@ class ValueIteration(nn.Module):
         """The chance of each of the three outcomes, by house, action and cell."""
         return self.moves.softmax(1) @ self.outcomes.softmax(0)[:, kinds[:, _NEIGHBOURS]]
 
+    @override
     def forward(
         self,
         kinds: torch.Tensor,
@@ -107,13 +109,16 @@ class RouteModel(Predictors):
     def value(self, observations: np.ndarray) -> np.ndarray:
         return np.array([self._routes(plan)[1][cell] for plan, cell in _split(observations)])
 
+    @override
     def predict(self, observations: np.ndarray) -> Prediction:
         values = [self._values(plan)[..., cell] for plan, cell in _split(observations)]
         return Prediction(np.array(values), self.nearness(observations))
 
+    @override
     def nearness(self, observations: np.ndarray) -> np.ndarray:
         return np.array([self._nearness(plan)[..., cell] for plan, cell in _split(observations)])
 
+    @override
     def familiarity(self, observation: np.ndarray) -> np.ndarray:
         # Every cell shares the same weights, so every training step bears on this one.
         return np.full(len(ACTIONS), self.profile.transitions / len(ACTIONS))

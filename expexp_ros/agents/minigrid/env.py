@@ -3,7 +3,7 @@
 import copy
 import zlib
 from functools import cache
-from typing import Any
+from typing import Any, override
 
 import gymnasium as gym
 import numpy as np
@@ -30,6 +30,7 @@ MOST = 2
 
 
 class _Passable(WorldObj):
+    @override
     def can_overlap(self) -> bool:
         return True
 
@@ -104,10 +105,12 @@ class RoomEnv(MiniGridEnv, GridWorld):
         twin._np_random = copy.deepcopy(self._np_random, memo)
         return twin
 
+    @override
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
         self._held_out = seed is not None and seed < TRAINING_SEEDS.start
         return super().reset(seed=seed)
 
+    @override
     def _gen_grid(self, width: int, height: int) -> None:
         rng = self.np_random
         while True:
@@ -129,16 +132,19 @@ class RoomEnv(MiniGridEnv, GridWorld):
             self.grid.set(x, y, _THINGS[name])
             self._flags[_FLAGS[x + VIEW, y + VIEW, PLANES.index(_THINGS[name].type)]] = 1
 
+    @override
     def gen_obs(self) -> Any:
         """What MiniGrid's own method shows, taken from an array instead of built cell by cell."""
         return self._flags.take(_shown(*self.get_view_exts()[:2], self.agent_dir))
 
     @property
+    @override
     def front_pos(self) -> Cell:
         """MiniGrid's own, without the numpy integers that would slow down every later step."""
         dx, dy = self.dir_vec.tolist()
         return self.agent_pos[0] + dx, self.agent_pos[1] + dy
 
+    @override
     def step(self, action: Any) -> Any:
         observation, reward, terminated, truncated, _ = super().step(self.slipped(int(action)))
         rewards = {"goal": reward} if reward else {}
@@ -147,17 +153,21 @@ class RoomEnv(MiniGridEnv, GridWorld):
         return observation, reward, terminated, truncated, {"rewards": rewards}
 
     @property
+    @override
     def pose(self) -> Pose:
         return int(self.agent_pos[0]), int(self.agent_pos[1]), self.agent_dir
 
+    @override
     def poses(self) -> list[Pose]:
         cells = (cell for cell in FREE if self.things.get(cell) != HAZARD)
         return [(*cell, heading) for cell in cells for heading in range(4)]
 
+    @override
     def place(self, pose: Pose) -> np.ndarray:
         self.agent_pos, self.agent_dir = (pose[0], pose[1]), pose[2]
         return self.gen_obs()
 
+    @override
     def clear(self, name: str, rng: np.random.Generator | None = None) -> np.ndarray:
         things = {cell: kind for cell, kind in self.things.items() if kind != name}
         if rng is not None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from sklearn.svm import SVC
@@ -23,7 +24,7 @@ class States:
     returns: np.ndarray
 
     @classmethod
-    def gather(cls, picks: Sequence[tuple[Reference, int, int]]) -> "States":
+    def gather(cls, picks: Sequence[tuple[Reference, int, int]]) -> Self:
         """Each pick is a world's reference, a step of the episode and a row."""
         return cls(
             np.array([reference.observations[row] for reference, _, row in picks]),

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from expexp_ros.why_not import answer
 from expexp_ros.why_not.agent import Agent
+from expexp_ros.why_not.answer import Verdict
 from expexp_ros.why_not.episode import Episode
 from expexp_ros.why_not.experience import Experience, Table
 from expexp_ros.why_not.explain import investigate
@@ -15,12 +15,12 @@ from expexp_ros.why_not.learn import play
 from expexp_ros.why_not.paper import BUFFER
 from expexp_ros.why_not.rollouts import roll_out
 
-Influence = Callable[[np.ndarray], np.ndarray]
+type Influence = Callable[[np.ndarray], np.ndarray]
 """The paper's predictors: from observations to influences by observation, source and action."""
-Scores = dict[str, dict[str, float]]
+type Scores = dict[str, dict[str, float]]
 """Each measure's `value`, and the `count` of cases behind it."""
 
-_SIGNS = {answer.MY_WAY_BETTER: 1, answer.WOULD_GET_STUCK: 1, answer.YOUR_WAY_BETTER: -1}
+_SIGNS = {Verdict.MY_WAY_BETTER: 1, Verdict.WOULD_GET_STUCK: 1, Verdict.YOUR_WAY_BETTER: -1}
 
 
 class Tally:
@@ -86,8 +86,8 @@ def score_preference(
     agent = findings.agent
     alone = investigate(agent, findings.observation, None, findings.chosen, findings.asked)
     if truth == 0:
-        tally.add("ties called equal", findings.verdict == answer.EQUALLY_GOOD)
-        tally.add("ties called equal, predictors alone", alone.verdict == answer.EQUALLY_GOOD)
+        tally.add("ties called equal", findings.verdict == Verdict.EQUALLY_GOOD)
+        tally.add("ties called equal, predictors alone", alone.verdict == Verdict.EQUALLY_GOOD)
         return
     mine, yours = paper_paths(agent, paper, start, findings.chosen, findings.asked[0])
     tally.add("better path", _SIGNS.get(findings.verdict) == truth)
