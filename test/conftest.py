@@ -1,11 +1,15 @@
 """Settings for every test: traffic stays on this host, and random tests repeat."""
 
 import os
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+STARTUP = str(Path(__file__).parent / "startup")
+
 os.environ.update(
+    PYTHONPATH=os.pathsep.join(filter(None, [STARTUP, os.environ.get("PYTHONPATH")])),
     ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST",
     ROS_STATIC_PEERS="",
     ROS_DISCOVERY_SERVER="",
