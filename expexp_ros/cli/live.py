@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from expexp_ros.nodes.system import ARGUMENTS
+from expexp_ros.nodes.system import ARGUMENTS, plan
 
 Namespace = Annotated[str, Option(description="The namespace of the nodes.", show_default=False)]
 AsJson = Annotated[bool, Option("--json", description="Print JSON.")]
@@ -60,10 +60,11 @@ def demo(
         "params_file": params_file,
         "discovery": discovery,
     }
+    programs = plan(arguments)
     with suppress(KeyboardInterrupt):
         from expexp_ros.nodes.demo import run_demo
 
-        run_demo(arguments, once)
+        run_demo(programs, arguments, once)
 
 
 def why_not(

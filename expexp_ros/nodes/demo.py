@@ -83,9 +83,8 @@ class TranscriptNode(BaseNode):
         self._last_line = line
 
 
-def run_demo(arguments: Mapping[str, str], once: bool) -> None:
+def run_demo(programs: list[system.Program], arguments: Mapping[str, str], once: bool) -> None:
     """Run until a signal comes or, with `once`, to the end of the first episode."""
-    programs = system.plan(arguments)
     os.environ.update(system.discovery_environment(arguments))
     show_steps = programs[0].name == "agent_runner"
     if once:
