@@ -46,7 +46,7 @@ def cell(measure: str, runs: Iterable[Scores]) -> str:
 def main(
     folder: Path,
     agent: Annotated[list[str] | None, typer.Option()] = None,
-    seeds: Annotated[int, typer.Option(min=1)] = 3,
+    seeds: Annotated[int, typer.Option(ge=1)] = 3,
 ) -> None:
     torch.set_num_threads(1)
     for name in agent or SHIPPED:
