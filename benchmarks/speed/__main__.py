@@ -19,7 +19,9 @@ PARTS = (
 )
 
 
-def main(parts: Annotated[list[str] | None, typer.Argument(description=", ".join(PARTS))] = None) -> None:
+def main(
+    parts: Annotated[list[str] | None, typer.Argument(description=", ".join(PARTS))] = None,
+) -> None:
     """Run these parts, or all. Use a machine that does nothing else."""
     if unknown := set(parts or ()) - set(PARTS):
         raise typer.BadParameter(f"{min(unknown)} is not one of {', '.join(PARTS)}")
