@@ -111,7 +111,8 @@ def test_a_person_runs_a_scenario_reads_why_mends_it_and_asks_why_not(client, br
         expect(page.get_by_text("Now click the place")).to_be_visible()
         canvas = page.locator("canvas").first
         box = canvas.bounding_box()
-        canvas.click(position={"x": 0.4 * box["width"], "y": 0.56 * box["height"]}, force=True)
+        # Off the route. On it, the robot kicks the cup, which may roll back into its sight.
+        canvas.click(position={"x": 0.64 * box["width"], "y": 0.64 * box["height"]}, force=True)
         expect(sentence).to_contain_text("cup because it is not where I last saw it")
     demo.interrupt()
 
