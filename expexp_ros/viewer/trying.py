@@ -50,7 +50,9 @@ class Trying:
         self._run_button.disabled, self._move_button.disabled = not run.scenarios, not things
 
     def put_down(self, place: tuple[float, float]) -> None:
-        self._desk.call("move_object", self._hear, name=self._thing.value, position=place)
+        self._desk.call(
+            "move_object", self._then(self._go_on), name=self._thing.value, position=place
+        )
 
     def cancel(self) -> None:
         self.moving, self._note.content = False, ""
@@ -58,20 +60,33 @@ class Trying:
     def _run(self) -> None:
         run, chosen = self._desk.story.run, self._trouble.value
         scenario = next((name for name in run.scenarios if TROUBLES.get(name) == chosen), chosen)
-        self._note.content = card("note", "Setting the scene…")
         task = {"object": self._object.value, "scenario": scenario, "seed": (run.seed + 1) % 2**32}
-        self._desk.call("start_task", self._hear, skip_harmless=True, **task)
+        self._set_scene(self._go_on, skip_harmless=True, **task)
 
     def _pick_up(self) -> None:
-        desk, run = self._desk, self._desk.story.run
-        desk.pause(True)
+        run = self._desk.story.run
+        self._desk.pause(True)
         if run.outcome == "succeeded":
-            desk.call("start_task", lambda _: None, object=run.object, seed=run.seed)
+            # A thing that was moved before the new scene stood would be put back by it.
+            self._set_scene(self._ask_for_place, object=run.object, seed=run.seed)
+        else:
+            self._ask_for_place()
+
+    def _set_scene(self, next_step: Callable[[], None], **task: object) -> None:
+        self._note.content = card("note", "Setting the scene…")
+        self._desk.call("start_task", self._then(next_step), **task)
+
+    def _ask_for_place(self) -> None:
         self.moving = True
         self._note.content = card("note", "Now click the place where it should go.")
 
-    def _hear(self, reply: Reply) -> None:
-        if reply.success:
-            self._go_on()
-        else:
-            self._note.content = card("note", reply.message, "refused")
+    def _then(self, next_step: Callable[[], None]) -> Callable[[Reply], None]:
+        """A reply handler that takes the next step, or shows why the robot refused."""
+
+        def hear(reply: Reply) -> None:
+            if reply.success:
+                next_step()
+            else:
+                self._note.content = card("note", reply.message, "refused")
+
+        return hear
