@@ -1,7 +1,7 @@
 """Turn a missing optional library into one line that says what to install."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from expexp_ros.errors import ExpexpError
@@ -31,12 +31,13 @@ EXTRA_OF = {
 }
 
 
-def describe_missing(module: str) -> str | None:
+def describe_missing(module: str, other_extras: Iterable[str] = ()) -> str | None:
     """What to do about a module that did not import, if it is one of the optional ones."""
     library = module.partition(".")[0]
     if extra := EXTRA_OF.get(library):
+        extras = ",".join(sorted({extra, *other_extras}))
         return (
-            f"{library} is not installed. In the expexp_ros folder, run: pip install '.[{extra}]'"
+            f"{library} is not installed. In the expexp_ros folder, run: pip install '.[{extras}]'"
         )
     if library == "rclpy" or library.endswith(("_msgs", "_srvs", "_interfaces")):
         return _advise_on_ros(f"ROS 2 is not installed ({library} is missing)", "Source your ROS")
@@ -56,16 +57,22 @@ def _advise_on_ros(problem: str, with_real_ros: str) -> str:
 
 
 @contextmanager
+def needing(*extras: str) -> Iterator[None]:
+    """Name all of `extras` when the first library is missed, so that one install is enough."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        if advice := describe_missing(error.name or "", extras):
+            raise ExpexpError(advice) from error
+        raise
+
+
+@contextmanager
 def exiting_on_bad_input() -> Iterator[None]:
     """End the program with one line, and no traceback, on bad input or a missing extra."""
     try:
-        yield
+        with needing():
+            yield
     except ExpexpError as error:
-        message: str | None = str(error)
-    except ModuleNotFoundError as error:
-        if not (message := describe_missing(error.name or "")):
-            raise
-    else:
-        return
-    print(message, file=sys.stderr)
-    sys.exit(EXIT_BAD_INPUT)
+        print(error, file=sys.stderr)
+        sys.exit(EXIT_BAD_INPUT)

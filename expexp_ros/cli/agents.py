@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from expexp_ros.cli.progress import working
+from expexp_ros.extras import needing
 
 Name = Annotated[str, Argument(description="house, minigrid or crafter.")]
 
@@ -25,7 +26,8 @@ def train_agent(
     ] = 1.0,
 ) -> None:
     """Train an agent and its influence predictors from a seed."""
-    from expexp_ros.agents.registry import shipped_module
+    with needing(_extra_for(name)):
+        from expexp_ros.agents.registry import shipped_module
 
     module, folder = shipped_module(name), out or Path(f"{name}-agent")
     with working(f"Training {name}") as advance:
@@ -51,9 +53,10 @@ def evaluate_agent(
     from rich.console import Console
     from rich.table import Column, Table
 
-    from expexp_ros.agents.registry import load_agent
-    from expexp_ros.agents.scoring.evaluate import evaluate
-    from expexp_ros.agents.seeds import SCORING_SEEDS
+    with needing(_extra_for(name), "train"):
+        from expexp_ros.agents.registry import load_agent
+        from expexp_ros.agents.scoring.evaluate import evaluate
+        from expexp_ros.agents.seeds import SCORING_SEEDS
 
     if plots is not None:
         from expexp_ros.why_not.plots import save_plots
@@ -69,3 +72,7 @@ def evaluate_agent(
         value = format(score["value"], ".3f" if measure.startswith("source") else ".1%")
         table.add_row(measure, value, str(score["count"]))
     Console().print(table)
+
+
+def _extra_for(agent: str) -> str:
+    return agent if agent in ("minigrid", "crafter") else "rl"

@@ -12,6 +12,7 @@ from typer import Argument, Option
 
 from expexp_ros.cli.progress import working
 from expexp_ros.errors import ExpexpError, require_known
+from expexp_ros.extras import needing
 
 if TYPE_CHECKING:
     from expexp_ros.task.dataset import Run
@@ -43,10 +44,11 @@ def collect(
     jobs: Jobs = 0,
 ) -> None:
     """Run simulated episodes, and save them with their labels."""
-    from expexp_ros.sim import collection
-    from expexp_ros.sim.physics import choose_simulator
-    from expexp_ros.sim.scenarios import SCENARIOS
-    from expexp_ros.task.dataset import Conditions
+    with needing("sim", "train"):
+        from expexp_ros.sim import collection
+        from expexp_ros.sim.physics import choose_simulator
+        from expexp_ros.sim.scenarios import SCENARIOS
+        from expexp_ros.task.dataset import Conditions
 
     chosen = tuple(dict.fromkeys(scenarios or SCENARIOS))
     conditions = Conditions(chosen, choose_simulator(simulator), noise, unfamiliar)
@@ -79,12 +81,13 @@ def train_failure(
     jobs: Jobs = 0,
 ) -> None:
     """Train the failure model. With no data, this makes the shipped weights again."""
-    from expexp_ros.cli.own_robot import train_on_logs
-    from expexp_ros.failure.design import DESIGNS
-    from expexp_ros.failure.examples import training_examples
-    from expexp_ros.failure.training import train
-    from expexp_ros.task.dataset import is_dataset
-    from expexp_ros.task.spec import FETCH_TASK, load_task
+    with needing(*_extras_for(data)):
+        from expexp_ros.cli.own_robot import train_on_logs
+        from expexp_ros.failure.design import DESIGNS
+        from expexp_ros.failure.examples import training_examples
+        from expexp_ros.failure.training import train
+        from expexp_ros.task.dataset import is_dataset
+        from expexp_ros.task.spec import FETCH_TASK, load_task
 
     chosen = DESIGNS[require_known("design", design, DESIGNS)]
     if missing := [path for path in data or () if not path.exists()]:
@@ -125,11 +128,12 @@ def evaluate_failure(
     jobs: Jobs = 0,
 ) -> None:
     """Score failure explanations: exact match, sacreBLEU and a confusion matrix."""
-    from expexp_ros.failure.examples import failure_examples
-    from expexp_ros.failure.explainer import Explainer
-    from expexp_ros.failure.metrics import score
-    from expexp_ros.scoring import plots as drawing
-    from expexp_ros.scoring import report
+    with needing(*_extras_for(data)):
+        from expexp_ros.failure.examples import failure_examples
+        from expexp_ros.failure.explainer import Explainer
+        from expexp_ros.failure.metrics import score
+        from expexp_ros.scoring import plots as drawing
+        from expexp_ros.scoring import report
 
     if full:
         from expexp_ros.scoring.study import run_study
@@ -149,6 +153,11 @@ def evaluate_failure(
         (report.show_study if full else report.show_scores)(results)
     if plots:
         (drawing.draw_study if full else drawing.draw_scores)(results, plots)
+
+
+def _extras_for(data: list[Path] | None) -> list[str]:
+    """Without data, the episodes are simulated."""
+    return ["train"] if data else ["sim", "train"]
 
 
 @contextmanager
