@@ -51,8 +51,77 @@ class System:
         return endings()[-1], of_episode(self.explanations)
 
 
+@pytest.mark.skipif(not find_gazebo(), reason="Gazebo is not installed")
+def test_gazebo_is_the_default_and_runs_a_failure_and_a_success(client):
+    system = System(client, "auto")
+    status, (said,) = system.play("too_far")
+    assert (status.simulator, said.cause) == ("gazebo", "too_far")
+    status, explanations = system.play("none")
+    assert (status.outcome, explanations) == (Status.SUCCEEDED, [])
+    system.demo.interrupt()
+
+
+@pytest.mark.parametrize("model", ["default", "paper"])
+def test_once_exits_when_the_explanation_has_been_delivered(client, model):
+    heard = client.listen(msg.FailureExplanation, "failure_explanation")
+    options = "--scenario", "too_far", "--seed", SEED, "--model", model, "--simulator", "mujoco"
+    demo = client.command("demo", "--once", *options, *FAST)
+    assert demo.wait() == 0
+    client.until(lambda: heard)
+    assert [said.cause for said in heard] == ["too_far"]
+    assert heard[0].text in demo.output
+
+
+def test_a_harmless_seed_is_passed_over_unless_it_is_asked_for(client):
+    options = "--once", "--scenario", "cluttered", "--object", "cup", "--simulator", "mujoco", *FAST
+    for seed, line in ((), "(cause: cluttered"), (("--seed", 0), "too mild to matter"):
+        demo = client.command("demo", *options, *seed)
+        assert demo.wait() == 0
+        assert line in demo.output
+
+
+def test_everything_stops_when_the_simulator_dies(client):
+    demo = System(client, "auto").demo
+    children = demo.children()
+    demo.child("simulator").kill()
+    assert demo.wait() == 2
+    assert "The simulator node has stopped" in demo.output
+    assert not [child for child in children if child.is_running()]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--model", "nowhere"], "There is no model in nowhere: model.json is missing."),
+        (["--scenario", "flood"], r"Unknown scenario 'flood'\. Valid: .*too_far.*"),
+    ],
+)
+def test_a_bad_start_gives_one_line(client, options, message):
+    demo = client.command("demo", "--simulator", "mujoco", "--no-viewer", *options)
+    assert demo.wait() == 2
+    # The simulator may announce its episode before or after the explainer gives up.
+    (line,) = (line for line in demo.output.splitlines() if line and "Scenario: " not in line)
+    assert re.fullmatch(message, line)
+    assert "Traceback" not in demo.output
+
+
+def test_the_launch_file_starts_the_same_system(client):
+    pytest.importorskip("launch_ros", reason="launch_ros is not installed")
+    heard = client.listen_late(msg.FailureExplanation, "failure_explanation")
+    arguments = f"namespace:={client.namespace} scenario:=too_far seed:={SEED} real_time_factor:=50"
+    launch = client.run("ros2", "launch", "expexp_ros", "fetch_sim.launch.py", *arguments.split())
+    client.until(lambda: heard)
+    launch.child("failure_explainer").kill()
+    client.until(lambda: len(heard) == 2, "the restarted explainer")
+    assert [(s.failure_id, s.cause) for s in heard] == [
+        (heard[0].failure_id, c) for c in ("too_far", "unknown")
+    ]
+    launch.interrupt()
+
+
 @pytest.fixture(scope="module")
 def system(shared_client):
+    """One demo for the rest of this file. It keeps a core busy, so its tests come last."""
     yield (running := System(shared_client, "mujoco"))
     running.demo.interrupt()
 
@@ -169,71 +238,3 @@ def test_a_killed_explainer_comes_back_and_repeats_the_id_without_guessing(syste
     system.client.until(lambda: system.explanations[-1] is not said, "the second explanation")
     _, (_, again) = system.finish(status.episode_id)
     assert (again.failure_id, again.cause) == (said.failure_id, "unknown")
-
-
-@pytest.mark.skipif(not find_gazebo(), reason="Gazebo is not installed")
-def test_gazebo_is_the_default_and_runs_a_failure_and_a_success(client):
-    system = System(client, "auto")
-    status, (said,) = system.play("too_far")
-    assert (status.simulator, said.cause) == ("gazebo", "too_far")
-    status, explanations = system.play("none")
-    assert (status.outcome, explanations) == (Status.SUCCEEDED, [])
-    system.demo.interrupt()
-
-
-@pytest.mark.parametrize("model", ["default", "paper"])
-def test_once_exits_when_the_explanation_has_been_delivered(client, model):
-    heard = client.listen(msg.FailureExplanation, "failure_explanation")
-    options = "--scenario", "too_far", "--seed", SEED, "--model", model, "--simulator", "mujoco"
-    demo = client.command("demo", "--once", *options, *FAST)
-    assert demo.wait() == 0
-    client.until(lambda: heard)
-    assert [said.cause for said in heard] == ["too_far"]
-    assert heard[0].text in demo.output
-
-
-def test_a_harmless_seed_is_passed_over_unless_it_is_asked_for(client):
-    options = "--once", "--scenario", "cluttered", "--object", "cup", "--simulator", "mujoco", *FAST
-    for seed, line in ((), "(cause: cluttered"), (("--seed", 0), "too mild to matter"):
-        demo = client.command("demo", *options, *seed)
-        assert demo.wait() == 0
-        assert line in demo.output
-
-
-def test_everything_stops_when_the_simulator_dies(client):
-    demo = System(client, "auto").demo
-    children = demo.children()
-    demo.child("simulator").kill()
-    assert demo.wait() == 2
-    assert "The simulator node has stopped" in demo.output
-    assert not [child for child in children if child.is_running()]
-
-
-@pytest.mark.parametrize(
-    ("options", "message"),
-    [
-        (["--model", "nowhere"], "There is no model in nowhere: model.json is missing."),
-        (["--scenario", "flood"], r"Unknown scenario 'flood'\. Valid: .*too_far.*"),
-    ],
-)
-def test_a_bad_start_gives_one_line(client, options, message):
-    demo = client.command("demo", "--simulator", "mujoco", "--no-viewer", *options)
-    assert demo.wait() == 2
-    # The simulator may announce its episode before or after the explainer gives up.
-    (line,) = (line for line in demo.output.splitlines() if line and "Scenario: " not in line)
-    assert re.fullmatch(message, line)
-    assert "Traceback" not in demo.output
-
-
-def test_the_launch_file_starts_the_same_system(client):
-    pytest.importorskip("launch_ros", reason="launch_ros is not installed")
-    heard = client.listen_late(msg.FailureExplanation, "failure_explanation")
-    arguments = f"namespace:={client.namespace} scenario:=too_far seed:={SEED} real_time_factor:=50"
-    launch = client.run("ros2", "launch", "expexp_ros", "fetch_sim.launch.py", *arguments.split())
-    client.until(lambda: heard)
-    launch.child("failure_explainer").kill()
-    client.until(lambda: len(heard) == 2, "the restarted explainer")
-    assert [(s.failure_id, s.cause) for s in heard] == [
-        (heard[0].failure_id, c) for c in ("too_far", "unknown")
-    ]
-    launch.interrupt()
