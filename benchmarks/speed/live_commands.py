@@ -42,9 +42,10 @@ def _first_explanation(simulator: str) -> float:
     with bench() as ros:
         options = "--simulator", simulator, "--scenario", "occluded", "--seed", str(FIRST_SEED)
         start = time.perf_counter()
-        demo = ros.start("expexp-ros", "demo", "--once", *options, stdout=PIPE, text=True)
+        demo = ros.start("expexp-ros", "demo", *options, stdout=PIPE, text=True)
         next(line for line in demo.stdout if " because " in line)
         seconds = time.perf_counter() - start
+        demo.terminate()
         demo.communicate()
     return seconds
 

@@ -11,6 +11,9 @@ from expexp_ros.nodes.base import BaseNode
 from expexp_ros.nodes.runtime import running
 from expexp_ros.nodes.supervisor import Supervisor
 
+DISCOVERY_SECONDS = 4.0
+"""A new node may find a running subscriber only when that next announces itself: every 3 s."""
+
 
 class TranscriptNode(BaseNode):
     """Prints the public topics, as any other subscriber would hear them."""
@@ -88,7 +91,7 @@ def run_demo(programs: list[system.Program], arguments: Mapping[str, str], once:
     os.environ.update(system.discovery_environment(arguments))
     show_steps = programs[0].name == "agent_runner"
     if once:
-        programs[0].parameters["keep_going"] = False
+        programs[0].parameters.update(keep_going=False, lead_time=DISCOVERY_SECONDS)
     with (
         running(lambda: TranscriptNode(arguments["namespace"], show_steps), []) as spinner,
         Supervisor(programs, arguments) as supervisor,

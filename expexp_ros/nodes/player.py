@@ -38,7 +38,11 @@ class PlayerNode(BaseNode, ABC):
         self._pauses = self.create_publisher(Bool, "agent_paused", qos.LATEST)
         self._pause(self.parameter("paused", False, "Start paused"))
         self._awaited = self.parameter("wait_for_node", "", "Start when this node is listening")
+        self._lead_time = self.parameter(
+            "lead_time", 0.0, "Real seconds from `wait_for_node` to the start", limits=(0, 3600)
+        )
         self._started_at = time.monotonic()
+        self._due_at = self._started_at + self._lead_time
         self._ended_at = math.inf
 
         self.status = msg.SimulatorStatus(robot_id=self.robot_id)
@@ -76,7 +80,7 @@ class PlayerNode(BaseNode, ABC):
     def _on_timer(self) -> None:
         if self._awaited:
             self._look_for_audience()
-        elif self._paused:
+        elif self._paused or time.monotonic() < self._due_at:
             return
         elif self.keep_going and time.monotonic() > self._ended_at + self._rest:
             self.next_episode()
@@ -90,6 +94,7 @@ class PlayerNode(BaseNode, ABC):
         awaited = self.get_namespace(), self._awaited  # Other namespaces share /clock.
         if any((info.node_namespace, info.node_name) == awaited for info in found):
             self._awaited = ""
+            self._due_at = time.monotonic() + self._lead_time
         elif time.monotonic() > self._started_at + 20:
             text = f"Waiting for the node {self._awaited} to subscribe."
             self.get_logger().warning(text, throttle_duration_sec=20)

@@ -1,5 +1,7 @@
 """The agent runner and the why-not node as real processes."""
 
+import time
+
 import pytest
 
 pytest.importorskip("rclpy")
@@ -30,6 +32,16 @@ def test_an_agent_can_be_paused_reset_stepped_and_asked(client, agent):
     assert (answer.success, answer.episode_id, answer.step) == (True, episode, 1)
     assert answer.user_path.actions[0] == other
     demo.interrupt()
+
+
+def test_the_lead_time_counts_from_when_the_awaited_node_subscribes(client):
+    client.start_node("agent_runner", agent="minigrid", wait_for_node="client", lead_time=2.0)
+    client.until(lambda: client.node.count_publishers("agent_step"), "the runner")
+    client.spin_for(2.0)
+    subscribed_at = time.monotonic()
+    steps = client.listen_late(AgentStep, "agent_step")
+    client.until(lambda: steps)
+    assert time.monotonic() - subscribed_at >= 2.0
 
 
 def test_time_that_jumps_back_clears_only_that_robots_choices(client):
