@@ -6,6 +6,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from importlib.metadata import distributions
 from pathlib import Path
 
 from expexp_ros.errors import ExpexpError, require_known
@@ -132,10 +133,14 @@ def discovery_environment(arguments: Mapping[str, str]) -> dict[str, str]:
     """
     choice = arguments.get("discovery") or "localhost"
     require_known("discovery", choice, ("localhost", "environment"))
+    profile = str(CONFIG / "fastdds_loopback.xml")
+    jazzy = any(rclpy.version.startswith("7.") for rclpy in distributions(name="rclpy"))
     local = {
         "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
         "ROS_STATIC_PEERS": "",
         "ROS_DISCOVERY_SERVER": "",
+        "FASTRTPS_DEFAULT_PROFILES_FILE": profile if jazzy else "",  # Later releases warn of it.
+        "FASTDDS_DEFAULT_PROFILES_FILE": profile,
         "GZ_IP": "127.0.0.1",
     }
     return local if choice == "localhost" else {}

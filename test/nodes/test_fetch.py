@@ -3,6 +3,7 @@
 import json
 import re
 
+import psutil
 import pytest
 
 pytest.importorskip("rclpy")
@@ -230,6 +231,15 @@ def test_a_recording_gives_the_live_explanation(system, tmp_path, command):
     assert command("explain", tmp_path, "--html", report := tmp_path / "report.html")[0] == 0
     assert all(text in report.read_text() for text in (said.text, said.recovery, *said.evidence))
     assert "must end in .html" in command("explain", tmp_path, "--html", tmp_path / "a.jsonl")[2]
+
+
+def test_no_node_has_a_shared_memory_port_to_leave_behind_when_killed(system):
+    def ports(process):
+        """Fast DDS holds an exclusive lock on each port that it reads."""
+        return [file.path for file in process.open_files() if re.search(r"_port\d+_el$", file.path)]
+
+    assert ports(psutil.Process())
+    assert [port for node in system.demo.children() for port in ports(node)] == []
 
 
 def test_a_killed_explainer_comes_back_and_repeats_the_id_without_guessing(system):
