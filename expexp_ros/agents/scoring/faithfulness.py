@@ -34,7 +34,10 @@ class States:
 
     def agree(self, guesses: np.ndarray, tolerance: float) -> np.ndarray:
         rows = np.arange(len(guesses))
-        return np.abs(self.returns[rows, guesses] - self.returns[rows, self.choices]) <= tolerance
+        guessed = self.returns[rows, guesses]
+        chosen = self.returns[rows, self.choices]
+        gaps = guessed - chosen
+        return np.abs(gaps) <= tolerance
 
 
 def score_agreement(
