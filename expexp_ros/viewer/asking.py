@@ -21,6 +21,7 @@ class Asking:
     def __init__(self, desk: Desk, director: Director) -> None:
         self._desk, self._director, gui = desk, director, desk.gui
         self.step: int | None = None
+        self._followed: int | None = None
         self._chooser, self._asked, self._question = ("", ""), 0, ""
         self._start_is_due, self._unanswered = False, 0
         self._valid: tuple[str, ...] = ()
@@ -50,7 +51,7 @@ class Asking:
         choice = story.choices[step := self._step()]
         self._slider.min, self._slider.max = first, max(last, first + 1)
         if self.step is None:
-            self._slider.value = step
+            self._move_slider(step)
         elif self._start_is_due and not self._unanswered:  # Or dragging would queue many.
             self._start_is_due = False
             self._request(self._show_start, actions=[choice.action])
@@ -63,7 +64,7 @@ class Asking:
 
     def follow(self) -> None:
         """Put the answer away, and go back to the latest choice."""
-        self.step = None
+        self.step = self._followed = None
         self._put_away()
 
     def ask_place(self, place: tuple[float, float]) -> None:
@@ -72,6 +73,11 @@ class Asking:
 
     def _step(self) -> int:
         return max(self._desk.story.choices) if self.step is None else self.step
+
+    def _move_slider(self, step: int) -> None:
+        """Only to a new step, or it would erase what a person has set before that is read."""
+        if step != self._followed:
+            self._slider.value = self._followed = step
 
     def _go_back(self, step: int) -> None:
         if choices := self._desk.story.choices:

@@ -1,6 +1,6 @@
 """What the parts of the page share: the widgets, the story, the stage and the robot's services."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from queue import SimpleQueue
 from typing import Any, NamedTuple, Protocol
 
@@ -42,10 +42,13 @@ class Desk:
         control: str,
         act: Callable[[Any], None],
         value: Callable[[Any], Any] = lambda event: event.target.value,
-    ) -> Callable[[Any], None]:
-        """A viser callback that logs a person's use of `control`, and gives `act` its value."""
+    ) -> Callable[[Any], Awaitable[None]]:
+        """A viser callback that logs a person's use of `control`, and gives `act` its value.
 
-        def receive(event: Any) -> None:
+        viser runs a coroutine at once. A function waits for a thread, while the value may change.
+        """
+
+        async def receive(event: Any) -> None:
             given = value(event)
 
             def job() -> None:

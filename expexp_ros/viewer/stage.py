@@ -32,7 +32,7 @@ class Stage:
         )
         server.on_client_connect(self._welcome)
 
-    def on_click(self, callback: Callable[[Any], None]) -> None:
+    def on_click(self, callback: Callable[[Any], Any]) -> None:
         self._scene.on_click()(callback)
 
     def figures(self, layer: str) -> list[Figure]:
