@@ -14,8 +14,8 @@ import torch
 import typer
 
 from expexp_ros.agents.registry import SHIPPED, shipped_module
-from expexp_ros.agents.scoring.evaluate import evaluate
-from expexp_ros.agents.scoring.tally import Scores
+from expexp_ros.evaluation.why_not.evaluate import evaluate
+from expexp_ros.evaluation.why_not.tally import Scores
 from expexp_ros.progress import ignore
 
 

@@ -2,8 +2,8 @@
 
 from launch import LaunchDescription
 
-from expexp_ros.nodes import system
-from expexp_ros.nodes.launching import describe
+from expexp_ros.nodes.bringup import system
+from expexp_ros.nodes.bringup.launching import describe
 
 
 def generate_launch_description() -> LaunchDescription:

@@ -15,10 +15,10 @@ from torch import nn
 from benchmarks.speed.row import Row
 from expexp_ros.agents.minigrid.env import PLANES, VIEW, RoomEnv, room_problem
 from expexp_ros.agents.minigrid.training import train_walker
-from expexp_ros.agents.scoring.evaluate import PAPER_BUDGET
 from expexp_ros.agents.seeds import SCORING_SEEDS, TRAINING_SEEDS
+from expexp_ros.evaluation.why_not.evaluate import PAPER_BUDGET
+from expexp_ros.evaluation.why_not.paper import fit_algorithm_1
 from expexp_ros.progress import ignore
-from expexp_ros.why_not.paper import fit_algorithm_1
 from expexp_ros.why_not.sb3 import Recorder
 
 SUCCESS, ROOMS = 0.95, 500

@@ -6,7 +6,7 @@ import rclpy
 from std_srvs.srv import Empty
 
 from expexp_ros.msg import TaskState
-from expexp_ros.nodes.qos import STREAM
+from expexp_ros.nodes.support.qos import STREAM
 
 rclpy.init()
 node = rclpy.create_node("bare")

@@ -14,8 +14,8 @@ from benchmarks.speed import workload
 from benchmarks.speed.ros import PACE, bench
 from benchmarks.speed.row import Row
 from expexp_ros import msg
-from expexp_ros.nodes import qos
-from expexp_ros.nodes.conversions import task_state_to_ros
+from expexp_ros.nodes.support import qos
+from expexp_ros.nodes.support.conversions import task_state_to_ros
 from expexp_ros.task.tracker import MAX_ENTITIES
 
 FAILURES, IDLE_SECONDS = 500, 20

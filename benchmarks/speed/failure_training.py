@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from benchmarks.speed import workload
 from benchmarks.speed.row import Row
-from expexp_ros.failure.design import DESIGNS, Design
-from expexp_ros.failure.examples import failure_examples
-from expexp_ros.failure.metrics import score
-from expexp_ros.failure.training import train
+from expexp_ros.evaluation.failure.metrics import score
+from expexp_ros.failure.diagnosers.gru.design import DESIGNS, Design
+from expexp_ros.failure.diagnosers.gru.examples import failure_examples
+from expexp_ros.failure.diagnosers.gru.training import train
 from expexp_ros.task.spec import load_task
 
 TRAINING_SEEDS, TEST_SEEDS = 40, 10

@@ -15,8 +15,8 @@ from benchmarks.speed.workload import FIRST_SEED, FOLDER
 from expexp_ros import msg
 from expexp_ros.agents.runner import Runner
 from expexp_ros.agents.seeds import SCORING_SEEDS
-from expexp_ros.nodes import qos
-from expexp_ros.nodes.conversions import agent_step_to_ros, odometry_to_ros
+from expexp_ros.nodes.support import qos
+from expexp_ros.nodes.support.conversions import agent_step_to_ros, odometry_to_ros
 from expexp_ros.sim.physics import choose_simulator
 
 MESSAGES, RATE = 1000, 1000

@@ -11,7 +11,7 @@ import psutil
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
 
-from expexp_ros.nodes.supervisor import ros_arguments
+from expexp_ros.nodes.bringup.supervisor import ros_arguments
 
 PACE = 0.02
 """Seconds of rest before each timed message, so that no cache is warmer than on a robot."""

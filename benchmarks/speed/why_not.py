@@ -17,11 +17,11 @@ from expexp_ros import msg
 from expexp_ros.agents.registry import load_agent
 from expexp_ros.agents.runner import Runner
 from expexp_ros.agents.seeds import SCORING_SEEDS
-from expexp_ros.agents.step import AgentStep
-from expexp_ros.nodes import qos
-from expexp_ros.nodes.conversions import agent_step_to_ros
+from expexp_ros.nodes.support import qos
+from expexp_ros.nodes.support.conversions import agent_step_to_ros
 from expexp_ros.srv import ExplainWhyNot
 from expexp_ros.why_not.service import WhyNotService
+from expexp_ros.why_not.step import AgentStep
 
 QUESTIONS = {"house": 300, "minigrid": 300, "crafter": 60}
 

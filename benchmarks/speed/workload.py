@@ -9,11 +9,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from expexp_ros.logs.recording import Recorder
-from expexp_ros.monitor.events import Settings, State
 from expexp_ros.sim.collection import collect, make_episode
-from expexp_ros.sim.scenarios import SCENARIOS
+from expexp_ros.sim.world.scenarios import SCENARIOS
+from expexp_ros.sources.recording import Recorder
 from expexp_ros.task.dataset import Conditions, Run, read_seed
+from expexp_ros.task.events import Settings, State
 from expexp_ros.task.state import TaskState
 
 FIRST_SEED, CONDITIONS = 3_000_000, Conditions(tuple(SCENARIOS))

@@ -55,8 +55,8 @@ def evaluate_agent(
 
     with needing(_extra_for(name), "train"):
         from expexp_ros.agents.registry import load_agent
-        from expexp_ros.agents.scoring.evaluate import evaluate
         from expexp_ros.agents.seeds import SCORING_SEEDS
+        from expexp_ros.evaluation.why_not.evaluate import evaluate
 
     if plots is not None:
         from expexp_ros.why_not.plots import save_plots

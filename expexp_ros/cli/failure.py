@@ -47,7 +47,7 @@ def collect(
     with needing("sim", "train"):
         from expexp_ros.sim import collection
         from expexp_ros.sim.physics import choose_simulator
-        from expexp_ros.sim.scenarios import SCENARIOS
+        from expexp_ros.sim.world.scenarios import SCENARIOS
         from expexp_ros.task.dataset import Conditions
 
     chosen = tuple(dict.fromkeys(scenarios or SCENARIOS))
@@ -83,9 +83,9 @@ def train_failure(
     """Train the failure model. With no data, this makes the shipped weights again."""
     with needing(*_extras_for(data)):
         from expexp_ros.cli.own_robot import train_on_logs
-        from expexp_ros.failure.design import DESIGNS
-        from expexp_ros.failure.examples import training_examples
-        from expexp_ros.failure.training import train
+        from expexp_ros.failure.diagnosers.gru.design import DESIGNS
+        from expexp_ros.failure.diagnosers.gru.examples import training_examples
+        from expexp_ros.failure.diagnosers.gru.training import train
         from expexp_ros.task.dataset import is_dataset
         from expexp_ros.task.spec import FETCH_TASK, load_task
 
@@ -129,14 +129,14 @@ def evaluate_failure(
 ) -> None:
     """Score failure explanations: exact match, sacreBLEU and a confusion matrix."""
     with needing(*_extras_for(data)):
-        from expexp_ros.failure.examples import failure_examples
+        from expexp_ros.evaluation.failure import plots as drawing
+        from expexp_ros.evaluation.failure import report
+        from expexp_ros.evaluation.failure.metrics import score
+        from expexp_ros.failure.diagnosers.gru.examples import failure_examples
         from expexp_ros.failure.explainer import Explainer
-        from expexp_ros.failure.metrics import score
-        from expexp_ros.scoring import plots as drawing
-        from expexp_ros.scoring import report
 
     if full:
-        from expexp_ros.scoring.study import run_study
+        from expexp_ros.evaluation.failure.study import run_study
 
         if data or model != "default":
             raise ExpexpError("--full makes its own data and models; leave those out.")
@@ -173,7 +173,7 @@ def _read_or_simulate(
 
     if data:
         return [run for folder in data for run in read_dataset(folder)]
-    from expexp_ros.scoring import datasets
+    from expexp_ros.evaluation.failure import datasets
 
     dataset: datasets.Dataset = getattr(datasets, standard)
     with _folder(work) as folder, working(f"Collecting the {dataset.name} episodes") as advance:

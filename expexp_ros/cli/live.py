@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from expexp_ros.nodes.system import ARGUMENTS, plan
+from expexp_ros.nodes.bringup.system import ARGUMENTS, plan
 
 Namespace = Annotated[str, Option(description="The namespace of the nodes.", show_default=False)]
 AsJson = Annotated[bool, Option("--json", description="Print JSON.")]
@@ -78,7 +78,7 @@ def why_not(
     as_json: AsJson = False,
 ) -> None:
     """Ask a running agent why it did not take these actions."""
-    from expexp_ros.nodes.asking import ask_why_not
+    from expexp_ros.nodes.support.asking import ask_why_not
 
     question = {"robot_id": robot, "episode_id": episode, "step": step, "mode": mode}
     if answer := ask_why_not(namespace, timeout, actions=actions, **question):

@@ -9,10 +9,10 @@ from typer import Argument, Context, Option
 
 from expexp_ros.cli.live import Namespace
 from expexp_ros.errors import ExpexpError
-from expexp_ros.nodes.system import MONITOR_ARGUMENTS, plan_monitor
+from expexp_ros.nodes.bringup.system import MONITOR_ARGUMENTS, plan_monitor
 
 if TYPE_CHECKING:
-    from expexp_ros.monitor.events import Settings
+    from expexp_ros.task.events import Settings
 
 TAKES_ROS_ARGS = {"allow_extra_args": True, "ignore_unknown_options": True}
 
@@ -37,7 +37,7 @@ def warn(text: str) -> None:
 
 def _command_line(context: Context, actions: list[str] | None, **given: str) -> list[str]:
     """A node's ROS arguments: those that the launch file would give, then the user's own."""
-    from expexp_ros.nodes.supervisor import ros_arguments
+    from expexp_ros.nodes.bringup.supervisor import ros_arguments
 
     if context.args and context.args[0] != "--ros-args":
         raise ExpexpError(f"Unknown argument {context.args[0]!r}. See --help.")
@@ -58,8 +58,8 @@ def monitor(
     port: Annotated[str, _like_launch("port")] = "",
 ) -> None:
     """Explain a running robot's failed actions. Takes --ros-args too."""
+    from expexp_ros.nodes.bringup.supervisor import Supervisor
     from expexp_ros.nodes.program import main
-    from expexp_ros.nodes.supervisor import Supervisor
 
     given = {"settling_time": settling_time, "model": model, "sentences": sentences}
     where = {"namespace": namespace, "params_file": params_file}
@@ -86,7 +86,7 @@ def record(
     arguments = _command_line(context, actions, **given)
     with suppress(KeyboardInterrupt):
         from expexp_ros.nodes.recorder import RecorderNode
-        from expexp_ros.nodes.runtime import running
+        from expexp_ros.nodes.support.runtime import running
         from expexp_ros.task.spec import load_task
 
         loaded = load_task(task) if task else None
@@ -101,9 +101,9 @@ def init(
     labels: Annotated[Path, Option(description="A CSV file with the columns episode and cause.")],
 ) -> None:
     """Print a task file for these logs, ready to train on and to edit."""
-    from expexp_ros.logs.draft import draft_task
-    from expexp_ros.logs.sources import read_logs
-    from expexp_ros.logs.table import read_labels
+    from expexp_ros.failure.logs.draft import draft_task
+    from expexp_ros.sources.logs import read_logs
+    from expexp_ros.sources.table import read_labels
 
     causes = read_labels(labels)
     runs = read_logs(logs, None, _settings(), warn, everything=True, labels=labels)
@@ -127,9 +127,9 @@ def explain(
     ] = None,
 ) -> None:
     """Explain recorded runs."""
-    from expexp_ros.logs.explain import LogExplainer, as_timeline, load_model
-    from expexp_ros.logs.sources import read_logs
-    from expexp_ros.monitor.sentences import load_sentences
+    from expexp_ros.failure.logs.explain import LogExplainer, as_timeline, load_model
+    from expexp_ros.sources.logs import read_logs
+    from expexp_ros.task.catalogue import load_sentences
     from expexp_ros.viewer.cards import write_report
 
     if html and html.suffix.lower() not in (".html", ".htm"):  # Or it might overwrite a log.
@@ -146,7 +146,7 @@ def explain(
 
 def _settings(actions: list[str] | None = None, namespace: str = "") -> "Settings":
     """Only what was given is set, so that a recording keeps the rest of its own."""
-    from expexp_ros.monitor.events import Settings
+    from expexp_ros.task.events import Settings
 
     given = {"actions": actions, "namespace": namespace and "/" + namespace.strip("/")}
     return Settings.model_validate({key: value for key, value in given.items() if value})
@@ -157,10 +157,10 @@ def train_on_logs(
 ) -> None:
     """`train failure` for labelled logs. The model is saved before it is cross-validated."""
     from expexp_ros.cli.progress import working
-    from expexp_ros.failure.training import cross_validate, train
-    from expexp_ros.logs.learn import describe_accuracy, describe_shortage, find_examples
-    from expexp_ros.logs.sources import read_logs
-    from expexp_ros.logs.table import read_labels
+    from expexp_ros.failure.diagnosers.gru.training import cross_validate, train
+    from expexp_ros.failure.logs.learn import describe_accuracy, describe_shortage, find_examples
+    from expexp_ros.sources.logs import read_logs
+    from expexp_ros.sources.table import read_labels
     from expexp_ros.task.spec import load_task
 
     task, causes = load_task(task_file), read_labels(labels)

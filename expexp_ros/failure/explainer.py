@@ -12,11 +12,16 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from expexp_ros.errors import require_known
-from expexp_ros.failure.design import DESIGNS, Design
-from expexp_ros.failure.evidence import STATISTICS, Evidence, progress_evidence, read_evidence
-from expexp_ros.failure.familiarity import Familiarity
-from expexp_ros.failure.network import Batch, Network, stack
-from expexp_ros.failure.sentences import (
+from expexp_ros.failure.diagnosers.gru.design import DESIGNS, Design
+from expexp_ros.failure.diagnosers.gru.distribution import Familiarity
+from expexp_ros.failure.diagnosers.gru.inputs import (
+    STATISTICS,
+    Evidence,
+    progress_evidence,
+    read_evidence,
+)
+from expexp_ros.failure.diagnosers.gru.network import Batch, Network, stack
+from expexp_ros.failure.diagnosers.gru.trie import (
     END,
     PAD,
     PROGRESS,

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from math import isfinite
 
-from expexp_ros.failure.sentences import Words, split_words
+from expexp_ros.failure.diagnosers.gru.trie import Words, split_words
 from expexp_ros.task.explanation import UNKNOWN, Candidate, Explanation, Recovery
 from expexp_ros.task.speaker import Speaker, sentence
 from expexp_ros.task.spec import SLOT, Task

@@ -4,9 +4,9 @@ from typing import override
 
 import expexp_ros.msg as msg
 from expexp_ros.agents.runner import Runner
-from expexp_ros.nodes import qos
-from expexp_ros.nodes.conversions import agent_step_to_ros, agent_view_to_ros, header_to_ros
-from expexp_ros.nodes.player import SEEDS, PlayerNode, declare_agent
+from expexp_ros.nodes.support import qos
+from expexp_ros.nodes.support.conversions import agent_step_to_ros, agent_view_to_ros, header_to_ros
+from expexp_ros.nodes.support.player import SEEDS, PlayerNode, declare_agent
 
 
 class AgentRunnerNode(PlayerNode):

@@ -6,10 +6,11 @@ from collections.abc import Mapping
 from rich.console import Console
 
 import expexp_ros.msg as msg
-from expexp_ros.nodes import qos, system
-from expexp_ros.nodes.base import BaseNode
-from expexp_ros.nodes.runtime import running
-from expexp_ros.nodes.supervisor import Supervisor
+from expexp_ros.nodes.bringup import system
+from expexp_ros.nodes.bringup.supervisor import Supervisor
+from expexp_ros.nodes.support import qos
+from expexp_ros.nodes.support.base import BaseNode
+from expexp_ros.nodes.support.runtime import running
 
 DISCOVERY_SECONDS = 4.0
 """A new node may find a running subscriber only when that next announces itself: every 3 s."""

@@ -5,12 +5,12 @@ from typing import override
 
 import expexp_ros.msg as msg
 from expexp_ros.failure.explainer import Explainer
-from expexp_ros.logs.messages import task_state_from_ros
-from expexp_ros.nodes import qos
-from expexp_ros.nodes.base import BaseNode, Health
-from expexp_ros.nodes.board import FailureBoard
-from expexp_ros.nodes.conversions import header_to_ros, values_to_ros
-from expexp_ros.nodes.listener import Listener
+from expexp_ros.nodes.support import qos
+from expexp_ros.nodes.support.base import BaseNode, Health
+from expexp_ros.nodes.support.conversions import header_to_ros, values_to_ros
+from expexp_ros.nodes.support.failure_topics import FailureBoard
+from expexp_ros.nodes.support.listener import Listener
+from expexp_ros.sources.messages import task_state_from_ros
 from expexp_ros.task.explanation import STYLES
 from expexp_ros.task.tracker import Sample, Tracker
 

@@ -7,17 +7,17 @@ from uuid import uuid4
 from diagnostic_msgs.msg import DiagnosticStatus
 
 from expexp_ros.errors import ExpexpError
-from expexp_ros.logs.explain import load_model
-from expexp_ros.logs.translate import Translator
-from expexp_ros.monitor.events import Begin, Event, Report
-from expexp_ros.monitor.investigator import Case, Investigator, conclude, went_well
-from expexp_ros.monitor.sampler import all_sources
-from expexp_ros.monitor.sentences import load_sentences
-from expexp_ros.monitor.wording import id_of
-from expexp_ros.nodes.base import Health
-from expexp_ros.nodes.board import FailureBoard
-from expexp_ros.nodes.observer import ObserverNode
+from expexp_ros.failure.arbiter import id_of
+from expexp_ros.failure.incidents import Case, Investigator, conclude, went_well
+from expexp_ros.failure.logs.explain import load_model
+from expexp_ros.nodes.support.base import Health
+from expexp_ros.nodes.support.failure_topics import FailureBoard
+from expexp_ros.nodes.support.graph import ObserverNode
+from expexp_ros.sources.translate import Translator
 from expexp_ros.srv import ReportFailure
+from expexp_ros.task.catalogue import load_sentences
+from expexp_ros.task.events import Begin, Event, Report
+from expexp_ros.task.sampler import all_sources
 from expexp_ros.task.tracker import MAX_NAME_LENGTH
 
 MAX_SENTENCE = 1000

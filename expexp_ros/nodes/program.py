@@ -7,7 +7,7 @@ from contextlib import nullcontext
 from importlib import import_module
 
 from expexp_ros.extras import exiting_on_bad_input
-from expexp_ros.nodes.supervisor import Supervisor
+from expexp_ros.nodes.bringup.supervisor import Supervisor
 
 NODES = {
     "simulator": "SimulatorNode",
@@ -32,7 +32,7 @@ def main(
     for variable in "OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS":
         os.environ[variable] = "1"
     with exiting_on_bad_input():
-        from expexp_ros.nodes.runtime import running
+        from expexp_ros.nodes.support.runtime import running
 
         node_class = getattr(import_module(f"expexp_ros.nodes.{name}"), NODES[name])
         with running(node_class, arguments) as spinner, others or nullcontext():

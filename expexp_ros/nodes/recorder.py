@@ -8,14 +8,14 @@ from typing import override
 
 import expexp_ros.msg as msg
 from expexp_ros.errors import ExpexpError
-from expexp_ros.logs.recording import Recorder
-from expexp_ros.logs.translate import Translator
-from expexp_ros.monitor.aborts import GRACE_SECONDS
-from expexp_ros.monitor.events import Begin, Event, Goal, Report, State, remember
-from expexp_ros.monitor.investigator import Investigator
-from expexp_ros.monitor.sentences import load_sentences
-from expexp_ros.nodes import qos
-from expexp_ros.nodes.observer import ObserverNode
+from expexp_ros.failure.goals import GRACE_SECONDS
+from expexp_ros.failure.incidents import Investigator
+from expexp_ros.nodes.support import qos
+from expexp_ros.nodes.support.graph import ObserverNode
+from expexp_ros.sources.recording import Recorder
+from expexp_ros.sources.translate import Translator
+from expexp_ros.task.catalogue import load_sentences
+from expexp_ros.task.events import Begin, Event, Goal, Report, State, remember
 from expexp_ros.task.spec import Task, load_task
 from expexp_ros.task.tracker import MAX_ROBOTS, Tracker
 

@@ -13,15 +13,15 @@ from std_srvs.srv import Trigger
 import expexp_ros.msg as msg
 from expexp_ros.errors import ExpexpError
 from expexp_ros.house.plan import load_house
-from expexp_ros.nodes import conversions, qos
-from expexp_ros.nodes.listener import Listener
-from expexp_ros.nodes.player import SEEDS, PlayerNode
-from expexp_ros.nodes.scene_topics import SceneTopics
+from expexp_ros.nodes.support import conversions, qos
+from expexp_ros.nodes.support.listener import Listener
+from expexp_ros.nodes.support.player import SEEDS, PlayerNode
+from expexp_ros.nodes.support.scene_topics import SceneTopics
 from expexp_ros.sim.episode import Episode, Tick
 from expexp_ros.sim.fetch import JOINT_NAMES
 from expexp_ros.sim.objects import OBJECTS
 from expexp_ros.sim.physics import SIMULATORS, TICK, choose_simulator
-from expexp_ros.sim.scenarios import SCENARIOS
+from expexp_ros.sim.world.scenarios import SCENARIOS
 from expexp_ros.srv import MoveObject, StartTask
 from expexp_ros.task.state import Status
 from expexp_ros.task.tracker import failure_id

@@ -9,13 +9,13 @@ from std_msgs.msg import Bool
 from visualization_msgs.msg import MarkerArray
 
 import expexp_ros.msg as msg
-from expexp_ros.logs.messages import task_state_from_ros
-from expexp_ros.nodes import qos
-from expexp_ros.nodes.base import BaseNode
-from expexp_ros.nodes.conversions import explanation_from_ros
-from expexp_ros.nodes.listener import Listener
-from expexp_ros.nodes.markers import MarkerTopic, figures_from_ros
-from expexp_ros.nodes.remote import SERVICES, Remote
+from expexp_ros.nodes.support import qos
+from expexp_ros.nodes.support.base import BaseNode
+from expexp_ros.nodes.support.conversions import explanation_from_ros
+from expexp_ros.nodes.support.listener import Listener
+from expexp_ros.nodes.support.markers import MarkerTopic, figures_from_ros
+from expexp_ros.nodes.support.remote import SERVICES, Remote
+from expexp_ros.sources.messages import task_state_from_ros
 from expexp_ros.task.explanation import Explanation
 from expexp_ros.task.spec import load_task
 from expexp_ros.viewer.desk import Desk

@@ -5,15 +5,15 @@ import traceback
 
 import expexp_ros.msg as msg
 from expexp_ros.errors import ExpexpError
-from expexp_ros.logs.messages import stamp_from_ros
-from expexp_ros.monitor.events import remember
-from expexp_ros.nodes import qos
-from expexp_ros.nodes.base import BaseNode, Health
-from expexp_ros.nodes.conversions import agent_step_from_ros, answer_to_ros
-from expexp_ros.nodes.listener import Listener
-from expexp_ros.nodes.markers import MarkerTopic
-from expexp_ros.nodes.player import declare_agent
+from expexp_ros.nodes.support import qos
+from expexp_ros.nodes.support.base import BaseNode, Health
+from expexp_ros.nodes.support.conversions import agent_step_from_ros, answer_to_ros
+from expexp_ros.nodes.support.listener import Listener
+from expexp_ros.nodes.support.markers import MarkerTopic
+from expexp_ros.nodes.support.player import declare_agent
+from expexp_ros.sources.messages import stamp_from_ros
 from expexp_ros.srv import ExplainWhyNot
+from expexp_ros.task.events import remember
 from expexp_ros.task.tracker import LATE_SECONDS, MAX_ROBOTS
 from expexp_ros.viewer.ways import draw_ways
 from expexp_ros.why_not.answer import MODES

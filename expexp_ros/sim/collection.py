@@ -12,7 +12,7 @@ from expexp_ros.house.plan import House, load_house
 from expexp_ros.progress import Advance, ignore
 from expexp_ros.sim.episode import Episode
 from expexp_ros.sim.objects import UNFAMILIAR, USUAL
-from expexp_ros.sim.scenarios import CAUSE_OF_TRIAL, SCENARIOS, TRIALS
+from expexp_ros.sim.world.scenarios import CAUSE_OF_TRIAL, SCENARIOS, TRIALS
 from expexp_ros.task.dataset import PATTERN, Conditions, Run, read_seed, seed_path, write_seed
 from expexp_ros.task.explanation import UNKNOWN
 from expexp_ros.task.spec import load_task

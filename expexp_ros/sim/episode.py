@@ -10,23 +10,24 @@ from typing import Self
 import numpy as np
 
 from expexp_ros.agents.router import Router
-from expexp_ros.agents.step import AgentStep
 from expexp_ros.errors import ExpexpError, require_known
 from expexp_ros.house.plan import DINING_TABLE, KITCHEN_COUNTER, Cell, House
-from expexp_ros.sim import driving, fetch, handling, looking
-from expexp_ros.sim.bystander import follow_advice, put_at
+from expexp_ros.sim import fetch
 from expexp_ros.sim.furniture import drop_off_spot, surface_of
-from expexp_ros.sim.localization import Localizer, to_twist
-from expexp_ros.sim.memory import Memory
 from expexp_ros.sim.objects import USUAL, Catalogue
 from expexp_ros.sim.physics import TICK, Snapshot, choose_simulator
-from expexp_ros.sim.robot import ActionFailedError, Robot, Ticks
-from expexp_ros.sim.scenarios import SCENARIOS, Setting
+from expexp_ros.sim.robot import driving, handling, looking
+from expexp_ros.sim.robot.localization import Localizer, to_twist
+from expexp_ros.sim.robot.memory import Memory
+from expexp_ros.sim.robot.robot import ActionFailedError, Robot, Ticks
 from expexp_ros.sim.scene import Scene, draw_scene
 from expexp_ros.sim.shapes import as_vector
-from expexp_ros.sim.world import Readings, World
+from expexp_ros.sim.world.bystander import follow_advice, put_at
+from expexp_ros.sim.world.scenarios import SCENARIOS, Setting
+from expexp_ros.sim.world.world import Readings, World
 from expexp_ros.task.features import distance
 from expexp_ros.task.state import ActionState, Status, TaskState, Vector
+from expexp_ros.why_not.step import AgentStep
 
 ACTIONS = ("move", "segment", "detect", "findgrasp", "grasp", "lift", "place")
 ACTION_SECONDS = 150.0

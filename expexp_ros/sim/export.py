@@ -4,9 +4,9 @@ import sys
 
 from expexp_ros.extras import exiting_on_bad_input
 from expexp_ros.house.plan import load_house
+from expexp_ros.sim.engines.sdf import write_world
 from expexp_ros.sim.episode import Episode
 from expexp_ros.sim.objects import OBJECTS
-from expexp_ros.sim.sdf import write_world
 
 
 def export_world(world: str = "home") -> str:

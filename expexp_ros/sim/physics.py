@@ -74,5 +74,6 @@ def choose_simulator(name: str) -> str:
 
 def start_physics(simulator: str, scene: Scene, *, gui: bool = False) -> Physics:
     """Start an engine from a scene."""
-    physics: Physics = import_module(f"{__name__}_{choose_simulator(simulator)}").Engine(scene, gui)
+    engine = import_module(f"expexp_ros.sim.engines.{choose_simulator(simulator)}")
+    physics: Physics = engine.Engine(scene, gui)
     return physics

@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from expexp_ros.errors import ExpexpError
 
 if TYPE_CHECKING:
-    from expexp_ros.logs.explain import EpisodeReport
+    from expexp_ros.failure.logs.explain import EpisodeReport
 
 _TEMPLATES = Environment(
     loader=PackageLoader("expexp_ros.viewer"),

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from expexp_ros.errors import ExpexpError, require_known
-from expexp_ros.why_not import answer, conditions, wording
+from expexp_ros.why_not import answer
 from expexp_ros.why_not.agent import Agent
 from expexp_ros.why_not.answer import Answer, Path, Verdict
-from expexp_ros.why_not.causes import explain_gap, intervene
 from expexp_ros.why_not.episode import Episode
 from expexp_ros.why_not.findings import Findings
-from expexp_ros.why_not.rollouts import Trials, typical
-from expexp_ros.why_not.verdict import (
+from expexp_ros.why_not.rollouts.causes import explain_gap, intervene
+from expexp_ros.why_not.rollouts.pairs import Trials, typical
+from expexp_ros.why_not.rollouts.verdict import (
     MIN_FAMILIARITY,
     Comparison,
     compare,
@@ -21,6 +21,8 @@ from expexp_ros.why_not.verdict import (
     measure,
     mostly_stuck,
 )
+from expexp_ros.why_not.wording import conditions
+from expexp_ros.why_not.wording import sentences as wording
 
 _WORDINGS = {
     "aggregated": wording.word_aggregated,

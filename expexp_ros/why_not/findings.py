@@ -8,9 +8,9 @@ import numpy as np
 
 from expexp_ros.why_not.agent import Agent
 from expexp_ros.why_not.answer import Verdict
-from expexp_ros.why_not.causes import Cause
-from expexp_ros.why_not.rollouts import Trials, typical
-from expexp_ros.why_not.verdict import Comparison
+from expexp_ros.why_not.rollouts.causes import Cause
+from expexp_ros.why_not.rollouts.pairs import Trials, typical
+from expexp_ros.why_not.rollouts.verdict import Comparison
 
 SEGMENT = 5
 """The steps after the actions in question that a local explanation looks at."""

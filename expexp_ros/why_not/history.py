@@ -3,8 +3,8 @@
 from collections import OrderedDict, deque
 from threading import Lock
 
-from expexp_ros.agents.step import AgentStep
 from expexp_ros.errors import ExpexpError, UnknownNameError
+from expexp_ros.why_not.step import AgentStep
 
 MAX_ROBOTS = 64
 MAX_STEPS = 500

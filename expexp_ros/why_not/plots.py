@@ -10,9 +10,9 @@ from matplotlib.figure import Figure
 from expexp_ros.errors import ExpexpError
 from expexp_ros.why_not.agent import Agent
 from expexp_ros.why_not.answer import HeatMap
-from expexp_ros.why_not.conditions import heat_maps
 from expexp_ros.why_not.episode import Episode
-from expexp_ros.why_not.rollouts import Rollout, roll_out
+from expexp_ros.why_not.rollouts.pairs import Rollout, roll_out
+from expexp_ros.why_not.wording.conditions import heat_maps
 
 
 def plot_heat_maps(maps: Sequence[HeatMap], y_down: bool = False) -> Figure:

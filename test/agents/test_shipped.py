@@ -9,19 +9,19 @@ from typer.testing import CliRunner
 
 from expexp_ros.agents.house.env import house_problem
 from expexp_ros.agents.minigrid.env import room_problem
-from expexp_ros.agents.reference import solve
 from expexp_ros.agents.registry import SHIPPED, load_agent, shipped_module
 from expexp_ros.agents.runner import Runner
-from expexp_ros.agents.scoring.evaluate import evaluate
 from expexp_ros.agents.seeds import SCORING_SEEDS
 from expexp_ros.cli.agents import evaluate_agent, train_agent
 from expexp_ros.errors import ExpexpError
+from expexp_ros.evaluation.why_not.evaluate import evaluate
+from expexp_ros.evaluation.why_not.reference import solve
 from expexp_ros.model_files import load_model, save_model
 from expexp_ros.progress import ignore
 from expexp_ros.resources import MODELS
 from expexp_ros.why_not.answer import MODES, ROLLOUTS, Verdict
 from expexp_ros.why_not.episode import Episode
-from expexp_ros.why_not.rollouts import roll_out
+from expexp_ros.why_not.rollouts.pairs import roll_out
 from expexp_ros.why_not.service import WhyNotService
 
 

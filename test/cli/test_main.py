@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 import pytest
 
 from expexp_ros.extras import EXTRA_OF, describe_missing
-from expexp_ros.nodes import system
+from expexp_ros.nodes.bringup import system
 from expexp_ros.ros_wheels import describe_lack
 
 ROOT = Path(__file__).parents[2]

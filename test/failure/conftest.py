@@ -1,9 +1,9 @@
 import pytest
 
-from expexp_ros.failure.examples import failure_examples
+from expexp_ros.failure.diagnosers.gru.examples import failure_examples
 from expexp_ros.failure.explainer import Explainer
 from expexp_ros.sim.collection import run_seed
-from expexp_ros.sim.scenarios import SCENARIOS, TRIALS
+from expexp_ros.sim.world.scenarios import SCENARIOS, TRIALS
 from expexp_ros.task.dataset import Conditions
 
 

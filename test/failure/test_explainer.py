@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from expexp_ros.errors import ExpexpError
-from expexp_ros.failure.examples import failure_examples
+from expexp_ros.evaluation.failure.metrics import score
+from expexp_ros.failure.diagnosers.gru.examples import failure_examples
 from expexp_ros.failure.explainer import Explainer
-from expexp_ros.failure.metrics import score
 from expexp_ros.resources import MODELS
 from expexp_ros.sim.collection import make_episode
 from expexp_ros.task.dataset import Conditions

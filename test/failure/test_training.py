@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from expexp_ros.errors import ExpexpError
-from expexp_ros.failure.evidence import read_evidence
+from expexp_ros.evaluation.failure.metrics import score
+from expexp_ros.failure.diagnosers.gru.inputs import read_evidence
+from expexp_ros.failure.diagnosers.gru.training import Example, train
 from expexp_ros.failure.explainer import Explainer
-from expexp_ros.failure.metrics import score
-from expexp_ros.failure.training import Example, train
 from expexp_ros.task.spec import Task
 from expexp_ros.task.state import ActionState, Status, TaskState
 from expexp_ros.task.tracker import Sample

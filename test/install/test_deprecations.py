@@ -19,7 +19,7 @@ def warning_from(module, category):
 
 @pytest.mark.parametrize("category", ["DeprecationWarning", "FutureWarning", "UserWarning"])
 def test_our_own_deprecations_are_errors(category):
-    code = warning_from("expexp_ros.nodes.base", category)
+    code = warning_from("expexp_ros.nodes.support.base", category)
     with pytest.raises(Warning, match="x is deprecated"):
         exec(code)
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 1

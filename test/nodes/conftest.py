@@ -104,7 +104,7 @@ class Client:
         return self.run("expexp-ros", *arguments, "--namespace", self.namespace, **options)
 
     def start_node(self, name, **parameters):
-        from expexp_ros.nodes.supervisor import ros_arguments
+        from expexp_ros.nodes.bringup.supervisor import ros_arguments
 
         arguments = ros_arguments(parameters, {"namespace": self.namespace})
         return self.run(
@@ -128,7 +128,7 @@ class Client:
         return heard
 
     def listen_late(self, kind, topic):
-        from expexp_ros.nodes.qos import HISTORY
+        from expexp_ros.nodes.support.qos import HISTORY
 
         return self.listen(kind, topic, HISTORY)
 

@@ -10,8 +10,8 @@ from std_srvs.srv import SetBool, Trigger
 
 from expexp_ros.agents.runner import Runner
 from expexp_ros.msg import AgentStep
-from expexp_ros.nodes import qos
-from expexp_ros.nodes.conversions import agent_step_to_ros
+from expexp_ros.nodes.support import qos
+from expexp_ros.nodes.support.conversions import agent_step_to_ros
 from expexp_ros.srv import ExplainWhyNot
 
 

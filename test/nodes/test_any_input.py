@@ -14,8 +14,8 @@ from std_srvs.srv import Trigger
 from visualization_msgs.msg import MarkerArray
 
 from expexp_ros import msg, srv
-from expexp_ros.nodes import qos
-from expexp_ros.nodes.interfaces import import_interface
+from expexp_ros.nodes.support import qos
+from expexp_ros.nodes.support.interfaces import import_interface
 
 NAMES = [
     "",

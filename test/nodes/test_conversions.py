@@ -7,9 +7,9 @@ pytest.importorskip("rclpy")
 
 from rclpy.serialization import deserialize_message, serialize_message
 
-from expexp_ros.logs.messages import task_state_from_ros
-from expexp_ros.nodes.conversions import task_state_to_ros
-from expexp_ros.nodes.interfaces import import_interface
+from expexp_ros.nodes.support.conversions import task_state_to_ros
+from expexp_ros.nodes.support.interfaces import import_interface
+from expexp_ros.sources.messages import task_state_from_ros
 from expexp_ros.task.state import ActionState, Entity, Status, TaskState
 
 NUMBERS = st.integers(-9, 9) | st.floats(-9, 9) | st.floats(-9, 9, width=32).map(np.float32)

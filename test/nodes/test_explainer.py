@@ -14,7 +14,7 @@ from rclpy.qos import qos_profile_sensor_data
 
 from expexp_ros import msg
 from expexp_ros.house.plan import load_house
-from expexp_ros.nodes.conversions import task_state_to_ros
+from expexp_ros.nodes.support.conversions import task_state_to_ros
 from expexp_ros.sim.episode import Episode
 from expexp_ros.task.state import Status
 

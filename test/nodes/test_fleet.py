@@ -10,8 +10,8 @@ pytest.importorskip("rclpy")
 
 from expexp_ros import msg
 from expexp_ros.agents.runner import Runner
-from expexp_ros.nodes import qos
-from expexp_ros.nodes.conversions import agent_step_to_ros, stamp_to_ros, task_state_to_ros
+from expexp_ros.nodes.support import qos
+from expexp_ros.nodes.support.conversions import agent_step_to_ros, stamp_to_ros, task_state_to_ros
 from expexp_ros.sim.collection import run_episode
 from expexp_ros.srv import ExplainWhyNot
 from expexp_ros.task.dataset import Conditions

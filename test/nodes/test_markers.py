@@ -11,8 +11,8 @@ from visualization_msgs.msg import MarkerArray
 
 from expexp_ros import msg
 from expexp_ros.house.plan import load_house
-from expexp_ros.nodes.markers import figures_from_ros
-from expexp_ros.nodes.scene_topics import transforms_to_ros
+from expexp_ros.nodes.support.markers import figures_from_ros
+from expexp_ros.nodes.support.scene_topics import transforms_to_ros
 from expexp_ros.resources import CONFIG
 from expexp_ros.sim.episode import Episode
 from expexp_ros.srv import ExplainWhyNot, StartTask

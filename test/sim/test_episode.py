@@ -12,7 +12,7 @@ from expexp_ros.errors import ExpexpError
 from expexp_ros.house.plan import load_house
 from expexp_ros.sim.collection import make_episode, run_episode, run_seed
 from expexp_ros.sim.episode import ACTIONS, Episode
-from expexp_ros.sim.scenarios import SCENARIOS
+from expexp_ros.sim.world.scenarios import SCENARIOS
 from expexp_ros.task.dataset import Conditions
 from expexp_ros.task.spec import load_task
 from expexp_ros.task.state import Status

@@ -13,9 +13,9 @@ from expexp_ros.errors import ExpexpError
 from expexp_ros.house.plan import load_house
 from expexp_ros.sim import fetch, physics
 from expexp_ros.sim.kinematics import solve_arm
-from expexp_ros.sim.localization import to_wheels
 from expexp_ros.sim.objects import USUAL
 from expexp_ros.sim.physics import TICK, choose_simulator, find_gazebo, start_physics
+from expexp_ros.sim.robot.localization import to_wheels
 from expexp_ros.sim.scene import Scene
 from expexp_ros.sim.shapes import Pose
 

@@ -5,13 +5,13 @@ import pytest
 
 from expexp_ros.house.plan import load_house
 from expexp_ros.sim import fetch
-from expexp_ros.sim.localization import Localizer
-from expexp_ros.sim.memory import Memory
 from expexp_ros.sim.objects import USUAL
 from expexp_ros.sim.physics import start_physics
+from expexp_ros.sim.robot.localization import Localizer
+from expexp_ros.sim.robot.memory import Memory
 from expexp_ros.sim.scene import Scene
-from expexp_ros.sim.sensors import Sensors
 from expexp_ros.sim.shapes import Pose
+from expexp_ros.sim.world.sensors import Sensors
 
 HOUSE, CUP, CEREAL = load_house(), USUAL.fetchable[4], USUAL.tableware[0]
 TABLE = Scene(HOUSE, (), Pose()).table

@@ -13,7 +13,7 @@ import pytest
 from expexp_ros.agents.registry import load_agent
 from expexp_ros.agents.runner import Runner
 from expexp_ros.house.plan import load_house
-from expexp_ros.logs.recording import read_recording
+from expexp_ros.sources.recording import read_recording
 from expexp_ros.task.dataset import read_dataset
 from expexp_ros.task.spec import load_task
 from expexp_ros.viewer.study import StudyLog

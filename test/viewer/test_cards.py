@@ -6,8 +6,8 @@ from bs4 import BeautifulSoup
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from expexp_ros.logs.explain import EpisodeReport
-from expexp_ros.monitor.wording import Finding
+from expexp_ros.failure.arbiter import Finding
+from expexp_ros.failure.logs.explain import EpisodeReport
 from expexp_ros.task.explanation import Candidate, Explanation, Recovery
 from expexp_ros.viewer.cards import card, write_report
 from expexp_ros.viewer.story import Failure

@@ -11,12 +11,12 @@ from hypothesis import strategies as st
 
 from expexp_ros.agents.runner import Runner, make_step
 from expexp_ros.errors import ExpexpError
+from expexp_ros.evaluation.why_not.paper import fit_algorithm_1, fit_critics
 from expexp_ros.why_not import experience as experience_module
 from expexp_ros.why_not.experience import Experience
 from expexp_ros.why_not.fitting import Budget, fit_predictors
 from expexp_ros.why_not.learn import from_log, from_policy, with_predictors
 from expexp_ros.why_not.network import NetworkPredictors
-from expexp_ros.why_not.paper import fit_algorithm_1, fit_critics
 from expexp_ros.why_not.problem import Problem, Transition
 from expexp_ros.why_not.service import WhyNotService
 

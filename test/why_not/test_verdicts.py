@@ -15,14 +15,14 @@ from expexp_ros.errors import ExpexpError
 from expexp_ros.house.plan import load_house
 from expexp_ros.why_not import answer
 from expexp_ros.why_not.answer import Verdict
-from expexp_ros.why_not.causes import intervene
-from expexp_ros.why_not.conditions import dominance, local_influences
 from expexp_ros.why_not.episode import Episode
 from expexp_ros.why_not.explain import explain
 from expexp_ros.why_not.fitting import Budget
 from expexp_ros.why_not.learn import from_policy, with_predictors
+from expexp_ros.why_not.rollouts.causes import intervene
+from expexp_ros.why_not.rollouts.verdict import Comparison, judge
 from expexp_ros.why_not.service import WhyNotService
-from expexp_ros.why_not.verdict import Comparison, judge
+from expexp_ros.why_not.wording.conditions import dominance, local_influences
 
 
 def changed(agent, best, changes):

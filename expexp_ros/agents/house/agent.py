@@ -7,8 +7,8 @@ import numpy as np
 from expexp_ros.agents.house.env import REWARDS, house_problem
 from expexp_ros.agents.house.network import RouteModel, RouteNetworks
 from expexp_ros.agents.house.training import UPDATES, train_routes
-from expexp_ros.agents.reference import with_gap_error
 from expexp_ros.agents.storage import Training, loading_agent, save_agent
+from expexp_ros.evaluation.why_not.reference import with_gap_error
 from expexp_ros.progress import Advance
 from expexp_ros.why_not.agent import Agent
 from expexp_ros.why_not.learn import fingerprint

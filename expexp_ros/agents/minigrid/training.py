@@ -9,7 +9,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 from expexp_ros.agents.actor_critic import ActorCritic
 from expexp_ros.agents.minigrid.env import RoomEnv, room_problem
 from expexp_ros.agents.ppo import Progress, make_ppo, networks_of, part
-from expexp_ros.agents.reference import with_gap_error
+from expexp_ros.evaluation.why_not.reference import with_gap_error
 from expexp_ros.progress import Advance
 from expexp_ros.why_not.agent import Agent
 from expexp_ros.why_not.fitting import Budget, coarse_products, fit_predictors

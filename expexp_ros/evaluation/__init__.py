@@ -1,0 +1,1 @@
+"""All scoring, with both papers' experiments and baselines. Nothing that serves imports it."""

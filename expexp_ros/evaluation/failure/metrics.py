@@ -1,0 +1,83 @@
+"""Score explanations against labels. Every failure counts."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import sacrebleu
+
+from expexp_ros.failure.diagnosers.gru.targets import Example
+from expexp_ros.failure.diagnosers.gru.trie import failure_words
+from expexp_ros.failure.explainer import Explainer
+from expexp_ros.task.explanation import UNKNOWN, Explanation
+from expexp_ros.task.speaker import Speaker
+
+TWO_CAUSES = "two causes"
+CALIBRATION_BINS = 15
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Shares from 0 to 1, except for `bleu`, which is sacreBLEU's 0 to 100.
+
+    `wrong` answers state a cause that is not the label. `confusion` counts, for each label, each
+    answer. `calibration` holds each bin's mean confidence and accuracy.
+    """
+
+    failures: int
+    exact_match: float
+    right_cause: float
+    unknown: float
+    two_causes: float
+    wrong: float
+    bleu: float
+    calibration_error: float
+    exact_match_by_cause: dict[str, float]
+    confusion: dict[str, dict[str, int]]
+    calibration: list[tuple[float, float]]
+
+
+def answer_of(explanation: Explanation) -> str:
+    return TWO_CAUSES if explanation.second_cause else explanation.cause
+
+
+def reference_text(explainer: Explainer, example: Example) -> str:
+    """The true sentence. A model with no pointer is not asked to name the culprit."""
+    task, sample = explainer.task, example.sample
+    culprit = example.culprit if explainer.settings.design.geometry else ""
+    words = failure_words(task, sample.failed_action, example.cause)
+    return Speaker(task, sample.state, culprit).say(words)
+
+
+def score(explainer: Explainer, examples: Sequence[Example]) -> Scores:
+    """Explain the examples, and compare."""
+    explanations = explainer.explain([example.sample for example in examples])
+    labels = np.array([example.cause for example in examples])
+    answers = np.array([answer_of(explanation) for explanation in explanations])
+    texts = [explanation.text for explanation in explanations]
+    references = [reference_text(explainer, example) for example in examples]
+    exact = np.array(texts) == np.array(references)
+
+    pairs = zip(explanations, labels, strict=True)
+    wrong = [e.cause != UNKNOWN and label not in (e.cause, e.second_cause) for e, label in pairs]
+    confidence = np.array([explanation.confidence for explanation in explanations])
+    first_is_right = labels == [explanation.cause for explanation in explanations]
+    bins = np.array_split(confidence.argsort(kind="stable"), min(CALIBRATION_BINS, len(labels)))
+    calibration = [(float(confidence[b].mean()), float(first_is_right[b].mean())) for b in bins]
+    gaps = [abs(stated - found) for stated, found in calibration]
+
+    causes = [cause for cause in (*explainer.task.causes, UNKNOWN) if cause in labels]
+    return Scores(
+        failures=len(examples),
+        exact_match=float(exact.mean()),
+        right_cause=float((answers == labels).mean()),
+        unknown=float((answers == UNKNOWN).mean()),
+        two_causes=float((answers == TWO_CAUSES).mean()),
+        wrong=float(np.mean(wrong)),
+        bleu=sacrebleu.corpus_bleu(texts, [references]).score,
+        calibration_error=float(np.average(gaps, weights=[len(b) for b in bins])),
+        exact_match_by_cause={cause: float(exact[labels == cause].mean()) for cause in causes},
+        confusion={cause: dict(Counter(answers[labels == cause].tolist())) for cause in causes},
+        calibration=calibration,
+    )

@@ -1,0 +1,145 @@
+"""Every figure about the failure model, from scratch. Work that `work` already holds is kept."""
+
+import json
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
+from dataclasses import asdict
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from joblib import Parallel, delayed
+
+from expexp_ros.evaluation.failure import advice, reproduction
+from expexp_ros.evaluation.failure.baselines import score_baselines
+from expexp_ros.evaluation.failure.datasets import (
+    NOISY,
+    PAPER,
+    TAKEN,
+    TRAINING,
+    UNFAMILIAR,
+    UNSEEN,
+    Dataset,
+)
+from expexp_ros.evaluation.failure.metrics import score
+from expexp_ros.evaluation.failure.report import count_fault_free
+from expexp_ros.failure.diagnosers.gru.design import DESIGNS
+from expexp_ros.failure.diagnosers.gru.examples import failure_examples, training_examples
+from expexp_ros.failure.diagnosers.gru.training import Example, train
+from expexp_ros.failure.explainer import Explainer
+from expexp_ros.model_files import MANIFEST
+from expexp_ros.progress import Advance
+from expexp_ros.task.dataset import Run
+from expexp_ros.task.explanation import UNKNOWN
+from expexp_ros.task.spec import load_task
+
+SEEDS = (0, 1, 2)
+CURVE = (5, 10, 20, 100)
+TESTS = (UNSEEN, UNFAMILIAR, NOISY, TAKEN)
+type Stage = Callable[[str], AbstractContextManager[Advance]]
+"""Shows the progress of a named piece of work."""
+_task = cache(load_task)
+
+
+def run_study(work: Path, stage: Stage, jobs: int = -1) -> dict[str, Any]:
+    """Collect, train with three seeds, and score."""
+
+    def run(title: str, function: Callable, arguments: Iterable[tuple]) -> list[Any]:
+        calls, results = [delayed(function)(*one) for one in arguments], []
+        with stage(title) as advance:
+            for result in Parallel(jobs, return_as="generator")(calls):
+                results.append(result)
+                advance(1 / len(calls))
+        return results
+
+    def per_seed(title: str, function: Callable, keys: Iterable) -> dict[Any, list]:
+        pairs = [(key, seed) for key in keys for seed in SEEDS]
+        results = run(title, _kept, [(work, function, *pair) for pair in pairs])
+        return {key: results[i : i + len(SEEDS)] for i, (key, seed) in enumerate(pairs) if not seed}
+
+    for dataset in (TRAINING, *TESTS, PAPER):
+        with stage(f"Collecting the {dataset.name} episodes") as advance:
+            dataset.collect(work, jobs, advance)
+    tests = {test.name: _examples(work, test) for test in TESTS}
+    results: dict[str, Any] = {
+        "fault_free": count_fault_free(
+            run for test in (UNSEEN, UNFAMILIAR, TAKEN) for run in _runs(work, test)
+        ),
+        "models": per_seed("Training and scoring both models", _score_design, DESIGNS),
+        "baselines": score_baselines(_task(), _examples(work, TRAINING), tests, SEEDS),
+        "withheld": per_seed("Withholding each cause", _score_withheld, _task().causes),
+        "curve": per_seed("Training on few failures", _score_few, CURVE),
+    }
+    tried = run("Following the advice", _kept, [(work, _retries, seed) for seed in UNSEEN.seeds])
+    results["advice"] = advice.summarise([advice.Retries(*one) for seed in tried for one in seed])
+    folds = [(work, _paper_fold, fold) for fold in range(reproduction.FOLDS)]
+    pairs = [tuple(pair) for fold in run("Repeating the paper", _kept, folds) for pair in fold]
+    return results | {"reproduction": reproduction.summarise(pairs)}
+
+
+def _kept(work: Path, function: Callable, *arguments: object) -> Any:
+    """The function's result, from `work` if it is there."""
+    path = work / "results" / f"{'-'.join(map(str, (function.__name__, *arguments)))[1:]}.json"
+    if not path.exists():
+        torch.set_num_threads(1)
+        path.parent.mkdir(exist_ok=True)
+        path.with_suffix(".part").write_text(json.dumps(function(work, *arguments)))
+        path.with_suffix(".part").replace(path)
+    return json.loads(path.read_text())
+
+
+@cache
+def _runs(work: Path, dataset: Dataset) -> list[Run]:
+    return dataset.runs(work)
+
+
+def _examples(work: Path, dataset: Dataset, *, truth: bool = False) -> list[Example]:
+    return failure_examples(_task(), _runs(work, dataset), truth=truth)
+
+
+@cache
+def _model(work: Path, name: str, seed: int) -> Explainer:
+    folder, design = work / "models" / f"{name}-{seed}", DESIGNS[name]
+    if not (folder / MANIFEST).exists():
+        examples = training_examples(_task(), _runs(work, TRAINING), truth=design.uses_truth)
+        train(_task(), examples, design, seed=seed).save(folder)
+    return Explainer.load(folder)
+
+
+def _score_design(work: Path, name: str, seed: int) -> dict[str, dict]:
+    model = _model(work, name, seed)
+    return {t.name: asdict(score(model, _examples(work, t, truth=model.uses_truth))) for t in TESTS}
+
+
+def _score_withheld(work: Path, cause: str, seed: int) -> dict[str, float]:
+    """The shares of the withheld cause, and of the others, that are answered `unknown`."""
+    model = train(_task(), [e for e in _examples(work, TRAINING) if e.cause != cause], seed=seed)
+    test = _examples(work, UNSEEN)
+    refused = np.array([e.cause == UNKNOWN for e in model.explain([e.sample for e in test])])
+    labels = np.array([example.cause for example in test])
+    known = (labels != cause) & (labels != UNKNOWN)
+    return {"withheld": refused[labels == cause].mean(), "known": refused[known].mean()}
+
+
+def _score_few(work: Path, count: int, seed: int) -> dict[str, Any]:
+    pool = _examples(work, TRAINING)
+    shuffled = [pool[i] for i in np.random.default_rng(seed).permutation(len(pool))]
+    few = [e for c in _task().causes for e in [e for e in shuffled if e.cause == c][:count]]
+    return asdict(score(train(_task(), few, seed=seed), _examples(work, UNSEEN)))
+
+
+def _retries(work: Path, seed: int) -> list[advice.Retries]:
+    """Follow each default model's advice on each failure of one seed."""
+    failed = [run for run in _runs(work, UNSEEN) if run.seed == seed and run.failed_action]
+    samples = [example.sample for example in failure_examples(_task(), failed)]
+    told = zip(*(_model(work, "default", one).explain(samples) for one in SEEDS), strict=True)
+    return [
+        advice.retry(UNSEEN.conditions, run.scenario, seed, [one.recovery for one in explanations])
+        for run, explanations in zip(failed, told, strict=True)
+    ]
+
+
+def _paper_fold(work: Path, fold: int) -> list[tuple[str, str]]:
+    return reproduction.run_fold(_task(), _runs(work, PAPER), fold)

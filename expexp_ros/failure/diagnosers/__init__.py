@@ -1,0 +1,1 @@
+"""What can say why a task failed: rules, checks and the GRU."""

@@ -1,0 +1,1 @@
+"""The GRU encoder-decoder that diagnoses a failure from task states, and its training."""

@@ -1,0 +1,1 @@
+"""Explain recorded runs, and learn from labelled ones."""

@@ -1,0 +1,173 @@
+"""Draft a task file from logs and their labels."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from math import ceil, isfinite
+from statistics import median
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from expexp_ros.errors import ExpexpError
+from expexp_ros.sources.run import Run, Warn, some_of
+from expexp_ros.task.events import Begin, Event, Goal, Reading
+from expexp_ros.task.explanation import UNKNOWN
+from expexp_ros.task.mapping import Value
+from expexp_ros.task.spec import Task
+from expexp_ros.task.tracker import MAX_SIGNALS
+
+GOOD_LABELS = {"good", "no failure", "nominal", "none", "normal", "ok", "pass", "success"}
+LABEL_COLUMNS = {"cause", "label", "class"}
+MAX_CATEGORIES = 12
+MAX_STEPS, MAX_ROWS, MAX_SECONDS = 16, 200, 30.0
+"""The window is a whole episode, up to the longer of so many rows and so many seconds."""
+PREFACE = """\
+# A draft by `expexp-ros init`. It trains as it stands. Then make it your own:
+# - reword `failed` and each `because`, and give each cause a `recovery: {text: ...}`;
+# - remove signals that cannot tell of a cause, such as counters and map positions;
+# - check that `no_failure` marks the labels of good runs, and only those.
+"""
+
+
+@dataclass
+class _Field:
+    """The first few different values of each kind."""
+
+    numbers: set[float] = field(default_factory=set)
+    texts: set[str] = field(default_factory=set)
+
+    def add(self, value: Value) -> None:
+        if isinstance(value, str):
+            if len(self.texts) <= MAX_CATEGORIES:
+                self.texts.add(value.casefold())
+        elif isfinite(value) and len(self.numbers) <= MAX_CATEGORIES:
+            self.numbers.add(value)
+
+
+@dataclass
+class _Episode:
+    name: str
+    start: float
+    end: float
+    rows: int = 0
+    aborted: bool = False
+
+
+class _Survey:
+    """What is in the logs, in memory that does not grow with their length."""
+
+    def __init__(self) -> None:
+        self.fields: dict[tuple[str, str], _Field] = defaultdict(_Field)
+        self.episodes: list[_Episode] = []
+        self.servers: dict[str, None] = {}
+
+    def add(self, event: Event) -> None:
+        if isinstance(event, Begin):
+            self.episodes.append(_Episode(event.name, event.time, event.time))
+        elif isinstance(event, Goal):
+            self.servers[event.action] = None
+            self.episodes[-1].aborted |= event.status == "aborted"
+        elif isinstance(event, Reading):
+            self.episodes[-1].end = event.time
+            self.episodes[-1].rows += 1
+            for name, value in event.fields.items():
+                self.fields[event.topic, name].add(value)
+
+
+def draft_task(runs: Iterable[Run], labels: Mapping[str, str], warn: Warn) -> str:
+    """The text of a task file with every signal that varies, and a cause for each label."""
+    survey = _Survey()
+    for run in runs:
+        for event in run.events:
+            survey.add(event)
+    labelled = [episode for episode in survey.episodes if episode.name in labels]
+    if not labelled:
+        raise ExpexpError(
+            f"No label names an episode of these logs. The labels are for {some_of([*labels])}; "
+            f"the logs hold {some_of([episode.name for episode in survey.episodes]) or 'none'}."
+        )
+    signals = _choose_signals(survey, warn)
+    failed = [episode.aborted for episode in labelled if not _is_good(labels[episode.name])]
+    servers = list(survey.servers) if 2 * sum(failed) > len(failed) else []
+    actions = {server.lstrip("/"): _plain(server.lstrip("/")) for server in servers}
+    mapping = {
+        "signals": {name: source for name, source in signals.items() if source != {"field": name}},
+        "actions": {server.lstrip("/"): {"server": server} for server in servers},
+    }
+    document = {
+        "version": 1,
+        "window": _choose_window(labelled),
+        "signals": list(signals),
+        "actions": {
+            name: {"failed": f"I could not finish '{words}'"} for name, words in actions.items()
+        }
+        or {"task": {"failed": "I could not finish the task"}},
+        "causes": {name: _draft_cause(name) for name in sorted({*labels.values()} - {UNKNOWN})},
+        "mapping": {section: entries for section, entries in mapping.items() if entries},
+    }
+    try:
+        Task.model_validate(document)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        where = ".".join(map(str, problem["loc"]))
+        raise ExpexpError(f"These logs make no task file: {where}: {problem['msg']}.") from error
+    document = {key: value for key, value in document.items() if value}
+    return PREFACE + yaml.safe_dump(
+        document, sort_keys=False, allow_unicode=True, default_flow_style=None, width=100
+    )
+
+
+def _choose_signals(survey: _Survey, warn: Warn) -> dict[str, dict[str, Any]]:
+    signals: dict[str, dict[str, Any]] = {}
+    left_out = defaultdict(list)
+    for (topic, path), seen in survey.fields.items():
+        name = f"{topic.lstrip('/')}.{path}".removesuffix(".data") if topic else path
+        source = {"topic": topic, "field": path} if topic else {"field": path}
+        values: list[Value] = [*sorted(seen.numbers), *sorted(seen.texts)]
+        if not topic and path.lower() in LABEL_COLUMNS:
+            left_out["as it seems to hold the labels"].append(name)
+        elif len(values) < 2:
+            left_out["as it never changes"].append(name)
+        elif not seen.texts:
+            signals[name] = source
+        elif len(seen.numbers) > len(seen.texts):
+            raise ExpexpError(f"{name} holds numbers, but also the text {min(seen.texts)[:40]!r}.")
+        elif len(values) > MAX_CATEGORIES:
+            left_out[f"as it is text with more than {MAX_CATEGORIES} values"].append(name)
+        else:
+            signals |= {f"{name}={value}"[:200]: source | {"equals": value} for value in values}
+    if beyond := list(signals)[MAX_SIGNALS:]:
+        left_out[f"past the limit of {MAX_SIGNALS} signals"] = beyond
+    for reason, names in left_out.items():
+        warn(f"Left out, {reason}: {some_of(names)}.")
+    if not signals:
+        raise ExpexpError("No signal in these logs ever changes.")
+    return dict(list(signals.items())[:MAX_SIGNALS])
+
+
+def _choose_window(episodes: list[_Episode]) -> dict[str, float]:
+    durations = sorted(episode.end - episode.start for episode in episodes)
+    duration = durations[int(0.9 * len(durations))] or 1.0
+    rows = max(median(episode.rows for episode in episodes), 1)
+    seconds = min(duration, max(MAX_SECONDS, MAX_ROWS * duration / rows), 3600)
+    return {
+        "seconds": float(f"{1.01 * seconds:.3g}") if seconds < 3500 else seconds,
+        "steps": min(ceil(rows), MAX_STEPS),
+    }
+
+
+def _is_good(label: str) -> bool:
+    return _plain(label).lower() in GOOD_LABELS
+
+
+def _plain(name: str) -> str:
+    """Without underscores, and without the braces that would mark a slot."""
+    return name.translate(str.maketrans("_{}", " ()"))
+
+
+def _draft_cause(label: str) -> dict[str, object]:
+    if _is_good(label):
+        return {"because": f"This run looks like '{_plain(label)}'", "no_failure": True}
+    return {"because": f"of what looks like '{_plain(label)}'"}

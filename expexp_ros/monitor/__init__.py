@@ -1,1 +1,0 @@
-"""Explain any robot's failures from error codes and plain checks, or from a model."""

@@ -1,0 +1,91 @@
+"""A subscription that suits any publisher, survives any message and knows when it is silent."""
+
+import math
+import time
+import traceback
+from collections.abc import Callable
+from typing import Any
+
+from diagnostic_msgs.msg import DiagnosticStatus
+from rclpy.event_handler import SubscriptionEventCallbacks
+from rclpy.qos import DurabilityPolicy, QoSPolicyKind, QoSProfile, ReliabilityPolicy
+
+from expexp_ros.errors import ExpexpError
+from expexp_ros.nodes.support.base import BaseNode, Health
+
+
+class Listener:
+    """Asks for `qos`, and for less only when a publisher turns up that offers less."""
+
+    def __init__(
+        self, node: BaseNode, kind: type, topic: str, qos: QoSProfile, handle: Callable[[Any], None]
+    ) -> None:
+        self._node, self._kind, self._handle = node, kind, handle
+        self.topic = node.resolve_topic_name(topic)
+        self._name = topic
+        self._qos = QoSProfile(
+            depth=qos.depth, reliability=qos.reliability, durability=qos.durability
+        )
+        self._heard_at = -math.inf
+        self._rejected_at = -math.inf
+        self._rejected = 0
+        self._rejection = ""
+        self._subscription = self._subscribe()
+
+    def _subscribe(self) -> Any:
+        events = SubscriptionEventCallbacks(
+            incompatible_qos=self._ask_for_less, use_default_callbacks=False
+        )
+        return self._node.create_subscription(
+            self._kind, self._name, self._receive, self._qos, event_callbacks=events
+        )
+
+    def _ask_for_less(self, event: Any) -> None:
+        if event.last_policy_kind == QoSPolicyKind.RELIABILITY:
+            self._qos.reliability = ReliabilityPolicy.BEST_EFFORT
+        elif event.last_policy_kind == QoSPolicyKind.DURABILITY:
+            self._qos.durability = DurabilityPolicy.VOLATILE
+        else:
+            return
+        self.close()
+        self._subscription = self._subscribe()
+
+    def catch_up(self) -> None:
+        """Handle the messages that are waiting, as the executor would one at a time."""
+        with (handle := self._subscription.handle):
+            for _ in range(self._qos.depth):
+                if not (taken := handle.take_message(self._kind, False)):
+                    break
+                self._receive(taken[0])
+
+    def close(self) -> None:
+        self._node.destroy_subscription(self._subscription)
+
+    def _receive(self, message: Any) -> None:
+        self._heard_at = time.monotonic()
+        try:
+            self._handle(message)
+        except ExpexpError as error:
+            self._reject(str(error))
+        except Exception as error:  # noqa: BLE001 (one robot must not silence the others)
+            self._node.get_logger().error(traceback.format_exc(), throttle_duration_sec=5.0)
+            self._reject(repr(error))
+
+    def _reject(self, reason: str) -> None:
+        self._rejected += 1
+        self._rejected_at = self._heard_at
+        self._rejection = f"Ignored a message on {self.topic}: {reason}"
+        self._node.get_logger().warning(self._rejection, throttle_duration_sec=5.0)
+
+    def health(self, timeout: float = math.inf) -> Health:
+        """Stale after `timeout` seconds of silence; a warning after a rejected message."""
+        now = time.monotonic()
+        age = now - self._heard_at
+        values: dict[str, object] = {"input_age_s": round(age, 2), "rejected": self._rejected}
+        if math.isinf(age):
+            return DiagnosticStatus.WARN, f"Waiting for {self.topic}", values
+        if age > timeout:
+            return DiagnosticStatus.STALE, f"{self.topic} has been silent for {age:.0f} s", values
+        if now - self._rejected_at < 5.0:
+            return DiagnosticStatus.WARN, self._rejection, values
+        return DiagnosticStatus.OK, "OK", values

@@ -1,0 +1,58 @@
+"""Call the services of a simulated system for the page, without ever waiting."""
+
+import time
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from std_srvs.srv import SetBool, Trigger
+
+import expexp_ros.srv as srv
+from expexp_ros.nodes.support.base import BaseNode
+from expexp_ros.nodes.support.conversions import answer_from_ros, point_to_ros
+from expexp_ros.viewer.desk import Reply
+
+SERVICES: dict[str, Any] = {
+    "apply_recovery": Trigger,
+    "explain_why_not": srv.ExplainWhyNot,
+    "move_object": srv.MoveObject,
+    "pause_agent": SetBool,
+    "reset_agent": Trigger,
+    "start_task": srv.StartTask,
+}
+PATIENCE = 30.0
+NO_ANSWER = Reply(False, "The robot does not answer. Please try again.")
+
+
+class Remote:
+    """Implements `viewer.desk.Services`."""
+
+    def __init__(self, node: BaseNode, services: Iterable[str]) -> None:
+        self._clients = {name: node.create_client(SERVICES[name], name) for name in services}
+        self._pending: dict[Any, tuple[float, Any, Callable[[Reply], None]]] = {}
+        node.every(1.0, self._give_up)
+
+    def __call__(self, service: str, then: Callable[[Reply], None], /, **request: Any) -> None:
+        if not (client := self._clients[service]).service_is_ready():
+            then(NO_ANSWER)
+            return
+        if "position" in request:
+            request["position"] = point_to_ros(request["position"])
+        if "place" in request:
+            request["place"] = [point_to_ros(request["place"])]
+        future = client.call_async(SERVICES[service].Request(**request))
+        self._pending[future] = time.monotonic() + PATIENCE, client, then
+        future.add_done_callback(self._finish)
+
+    def _finish(self, future: Any) -> None:
+        if waiting := self._pending.pop(future, None):
+            response = future.result()
+            answered = response.success and isinstance(response, srv.ExplainWhyNot.Response)
+            answer = answer_from_ros(response) if answered else None
+            waiting[2](Reply(response.success, response.message, answer))
+
+    def _give_up(self) -> None:
+        for future, (deadline, client, then) in list(self._pending.items()):
+            if time.monotonic() > deadline:
+                del self._pending[future]
+                client.remove_pending_request(future)
+                then(NO_ANSWER)

@@ -1,0 +1,1 @@
+"""What the robot believes and does. It knows the world only through its sensors and motors."""

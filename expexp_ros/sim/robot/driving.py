@@ -1,0 +1,96 @@
+"""The skill `move`: follow the route policy from cell to cell on the estimated pose."""
+
+from collections.abc import Callable
+from math import atan2, copysign, hypot, sqrt
+
+from expexp_ros.house.plan import DIRECTIONS, SAFE, WET_FLOOR, Cell, cell_at
+from expexp_ros.sim import fetch
+from expexp_ros.sim.furniture import surface_of
+from expexp_ros.sim.robot.head import observe
+from expexp_ros.sim.robot.planner import WORKING_TORSO
+from expexp_ros.sim.robot.robot import CORRIDOR, ActionFailedError, Robot, Ticks, limit
+from expexp_ros.sim.scene import floor_point
+from expexp_ros.sim.shapes import ahead_of, wrap
+from expexp_ros.task.features import offset
+from expexp_ros.task.state import Vector
+
+TOP_SPEED, TOP_TURN, BRAKING = 0.8, 1.5, 0.8
+MAX_CELLS = 80
+
+
+def move(robot: Robot, place: str, choose: Callable[[Cell, Cell], str]) -> Ticks:
+    """Drive to a place's stand and face it. `choose` gives a direction for a cell and a goal."""
+    yield from robot.draw_back()
+    if robot.grasp is None:
+        yield from robot.move_arm(fetch.TUCKED_ARM)
+    robot.targets[fetch.TORSO], robot.targets[fetch.HEAD] = WORKING_TORSO, (0.0, 0.3)
+    robot.driving, goal = True, robot.house.places[place].stand
+
+    for _ in range(MAX_CELLS):
+        if (cell := cell_at(*robot.localizer.pose[:2])) == goal:
+            break
+        dx, dy = DIRECTIONS[choose(cell, goal)]
+        target = cell[0] + dx, cell[1] + dy
+        if robot.house[target] not in SAFE + WET_FLOOR:
+            raise ActionFailedError
+        # Turns are made in the middle of a cell, so that no corner is cut.
+        if abs(offset(floor_point(cell), atan2(dy, dx), robot.localizer.pose)[1]) > 0.12:
+            yield from go_to(robot, floor_point(cell))
+        for _ in go_to(robot, floor_point(target)):
+            yield
+            if cell_at(*robot.localizer.pose[:2]) != cell:
+                break
+    else:
+        raise ActionFailedError
+    yield from take_up(robot, surface_of(robot.house, place).stand)
+    robot.driving = False
+    yield from robot.settle(slice(fetch.TORSO, fetch.TORSO + 1), tolerance=0.001)
+
+
+def take_up(robot: Robot, pose: Vector) -> Ticks:
+    """Drive straight to a planar pose, turn to its heading, and come to rest."""
+    yield from go_to(robot, pose)
+    while abs(error := wrap(pose[2] - robot.localizer.pose[2])) > 0.03:
+        robot.drive(0.0, _turn_rate(error))
+        yield
+    while robot.commanded != (0.0, 0.0):
+        yield
+    yield
+
+
+def go_to(robot: Robot, point: Vector) -> Ticks:
+    """Turn towards a point and drive there, unless something stays in the way."""
+    while True:
+        pose = robot.localizer.pose
+        ahead, left = offset(pose, pose[2], point)
+        remaining, error = hypot(ahead, left), atan2(left, ahead)
+        if remaining < 0.07 and ahead < 0.02:
+            return
+        if remaining < 0.07:
+            error = 0.0
+        speed = min(TOP_SPEED, sqrt(2 * BRAKING * remaining), 4 * remaining)
+        if abs(error) < 0.2 and _is_blocked(robot, remaining):
+            yield from _wait_for_room(robot, remaining)
+            continue
+        robot.drive(speed if abs(error) < 0.2 else 0.0, _turn_rate(error))
+        yield
+
+
+def _turn_rate(error: float) -> float:
+    return limit(copysign(min(4 * abs(error), sqrt(5 * abs(error))), error), TOP_TURN)
+
+
+def _is_blocked(robot: Robot, remaining: float) -> bool:
+    return robot.signals["free_ahead"] < CORRIDOR + min(remaining, 0.7)
+
+
+def _wait_for_room(robot: Robot, remaining: float) -> Ticks:
+    """Stop and look at what is in the way. It may only have been there while turning."""
+    for _ in range(10):
+        yield
+        if not _is_blocked(robot, remaining):
+            return
+    ahead = robot.signals["free_ahead"] + 0.15
+    for left in (0.25, -0.25):
+        yield from observe(robot, (*ahead_of(robot.localizer.pose, ahead, left), 0.25))
+    raise ActionFailedError

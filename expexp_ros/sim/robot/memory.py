@@ -1,0 +1,101 @@
+"""What the robot believes about the things around it."""
+
+from dataclasses import dataclass, replace
+from math import dist
+
+import numpy as np
+
+from expexp_ros.sim.objects import Item
+from expexp_ros.sim.shapes import Pose, as_vector, wrap
+from expexp_ros.sim.world.sensors import Detection
+from expexp_ros.task.state import Entity
+
+CONFIRMING_FRAMES = 2
+SAME_PLACE = 0.06
+"""Metres within which two sightings may be of one thing."""
+
+
+@dataclass
+class Track:
+    """One thing. `frames` recognised it, and `glimpses` showed only a part of something."""
+
+    item: Item
+    frames: int = 0
+    glimpses: int = 0
+    visible: float = 0.0
+    remembered: bool = False
+
+    @property
+    def confirmed(self) -> bool:
+        return (self.frames if self.item.name else self.glimpses) >= CONFIRMING_FRAMES
+
+    def refine(self, seen: Item) -> None:
+        """Take the mean of all frames."""
+        self.frames += 1
+        old, weight = self.item, 1 / self.frames
+        position = np.add(
+            old.pose.position, weight * np.subtract(seen.pose.position, old.pose.position)
+        )
+        size = np.add(old.shape.size, weight * np.subtract(seen.shape.size, old.shape.size))
+        yaw = old.pose.yaw + weight * wrap(seen.pose.yaw - old.pose.yaw)
+        shape = replace(seen.shape, size=as_vector(size))
+        self.item = replace(seen, shape=shape, pose=Pose.upright(*as_vector(position), yaw))
+
+
+class Memory:
+    """Starts from where things were when the robot last saw them."""
+
+    def __init__(self, remembered: list[Item]) -> None:
+        self._tracks = [Track(item, remembered=True) for item in remembered]
+        self._entities: tuple[Entity, ...] | None = None
+
+    def __getitem__(self, name: str) -> Track:
+        """The best guess for a thing: the oldest track, until another is confirmed."""
+        return next(track for track in self._tracks if track.item.name == name)
+
+    @property
+    def obstacles(self) -> list[Item]:
+        """Everything that has shown in more than one frame."""
+        return [t.item for t in self._tracks if t.frames + t.glimpses >= CONFIRMING_FRAMES]
+
+    @property
+    def entities(self) -> tuple[Entity, ...]:
+        if self._entities is None:
+            self._entities = tuple(
+                replace(track.item.entity, visible=track.visible, detected=track.confirmed)
+                for track in self._tracks
+            )
+        return self._entities
+
+    def add(self, detections: list[Detection]) -> None:
+        """Take in one frame, given in the map frame."""
+        for detection in sorted(detections, key=lambda detection: not detection.item.name):
+            seen, track = detection.item, self._associate(detection.item)
+            track.visible = max(track.visible, detection.share)
+            if not seen.name:
+                track.glimpses += 1
+                continue
+            track.refine(seen)
+            if track.confirmed:
+                self._tracks = [t for t in self._tracks if t is track or t.item.name != seen.name]
+        self._entities = None
+
+    def move(self, item: Item) -> None:
+        """Note where the robot itself has taken a thing."""
+        self[item.name].item, self._entities = item, None
+
+    def grow_stale(self, keep: str = "") -> None:
+        """Turn what was seen into what is only remembered, except for `keep`."""
+        known = (t for t in self._tracks if t.item.name and (t.confirmed or t.remembered))
+        self._tracks = [t if t.item.name == keep else Track(t.item, remembered=True) for t in known]
+        self._entities = None
+
+    def _associate(self, seen: Item) -> Track:
+        def apart(track: Track) -> float:
+            return dist(track.item.pose.position, seen.pose.position)
+
+        alike = [t for t in self._tracks if not seen.name or t.item.name in (seen.name, "")]
+        track = min(alike, key=apart, default=None)
+        if track is None or apart(track) > SAME_PLACE:
+            self._tracks.append(track := Track(seen))
+        return track

@@ -1,0 +1,1 @@
+"""The truth: physics, faults, sensors, and the people who change the scene."""

@@ -1,0 +1,1 @@
+"""ROS messages, bags, CSV files and recordings, read as events."""

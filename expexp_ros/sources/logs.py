@@ -1,0 +1,108 @@
+"""Find the logs that some paths stand for, and read each with the reader for its kind."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+
+from expexp_ros.errors import ExpexpError
+from expexp_ros.sources import recording
+from expexp_ros.sources.run import Run, Warn, natural_order
+from expexp_ros.sources.table import read_table
+from expexp_ros.sources.translate import Translator
+from expexp_ros.task.events import Settings
+from expexp_ros.task.spec import Task
+
+BAG_FILES = (".mcap", ".db3", ".mcap.zstd", ".db3.zstd")
+TABLES = (".csv", ".tsv")
+
+
+def read_logs(
+    paths: Sequence[Path],
+    task: Task | None,
+    settings: Settings,
+    warn: Warn,
+    everything: bool = False,
+    labels: Path | None = None,
+) -> Iterator[Run]:
+    """`settings` apply to bags and tables. Those that were given also override a recording's.
+
+    The `labels` file may lie among the logs.
+    """
+    sessions: dict[str, list[tuple[recording.Header, Path]]] = defaultdict(list)
+    try:
+        for path in dict.fromkeys(log for given in paths for log in _expand(given)):
+            if labels and path.samefile(labels):
+                continue
+            if path.suffix.lower() in (*TABLES, ".txt"):
+                yield from read_table(path, task, settings)
+            elif path.suffix != recording.SUFFIX:
+                translator = Translator(settings, task, everything=everything)
+                yield _read_bag(path, translator, settings, warn)
+            elif header := recording.read_header(path):
+                sessions[header.session].append((header, path))
+            else:
+                warn(f"{path} is empty.")
+    except OSError as error:
+        raise ExpexpError(f"Cannot read {error.filename}: {error.strerror}.") from error
+    for parts in sessions.values():
+        parts.sort(key=lambda part: part[0].part)
+        recorded = parts[0][0].settings.model_copy(update=settings.model_dump(exclude_unset=True))
+        events = chain.from_iterable(recording.read_recording(path, warn) for _, path in parts)
+        yield Run(parts[0][1], recorded, events)
+
+
+def _storage_files(folder: Path) -> list[Path]:
+    files = [file for file in folder.iterdir() if file.name.endswith(BAG_FILES)]
+    return sorted(files, key=natural_order)
+
+
+def _is_bag(folder: Path) -> bool:
+    """A killed recorder leaves no metadata.yaml, but it numbers its files after the folder."""
+    numbered = re.compile(re.escape(folder.resolve().name) + r"_0\.")
+    if (folder / "metadata.yaml").is_file():
+        return True
+    return any(numbered.match(file.name) for file in _storage_files(folder))
+
+
+def _expand(path: Path) -> list[Path]:
+    if not path.exists():
+        raise ExpexpError(f"There is no log at {path}.")
+    if not path.is_dir():
+        if not path.name.lower().endswith((*BAG_FILES, *TABLES, ".txt", recording.SUFFIX)):
+            raise ExpexpError(
+                f"{path} is not a log. Give a bag (its folder, .mcap or .db3), a .csv file, "
+                f"a recording ({recording.SUFFIX}) or a folder of these."
+            )
+        return [path]
+    if not (logs := _search(path)):
+        raise ExpexpError(f"There is no bag, CSV file or recording in {path}.")
+    return logs
+
+
+def _search(folder: Path) -> list[Path]:
+    if _is_bag(folder):
+        return [folder]
+    logs = []
+    for path in sorted(folder.iterdir(), key=natural_order):
+        name = path.name.lower()
+        if name.startswith(".") or name == "labels.csv":
+            continue
+        if path.is_dir():
+            logs += _search(path)
+        elif name.endswith((*BAG_FILES, *TABLES, recording.SUFFIX)):
+            logs.append(path)
+    return logs
+
+
+def _read_bag(path: Path, translator: Translator, settings: Settings, warn: Warn) -> Run:
+    from expexp_ros.sources.bag import read_bag  # Only bags need the `logs` extra.
+
+    if path.is_dir():
+        name, files = path.resolve().name, _storage_files(path)
+    else:
+        name, files = Path(path.name.removesuffix(".zstd")).stem, [path]
+    if not files:
+        warn(f"The bag {path} has no .mcap or .db3 file.")
+    return Run(path, settings, read_bag(name, files, translator, warn))

@@ -1,0 +1,31 @@
+"""What every kind of log is read into."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from expexp_ros.task.events import Event, Settings
+
+type Warn = Callable[[str], None]
+"""Tells the user of something that does not stop the work."""
+
+
+@dataclass(frozen=True)
+class Run:
+    """Events that follow on each other, from a `Begin` on. They can be read once."""
+
+    origin: Path
+    settings: Settings
+    events: Iterable[Event]
+
+
+def natural_order(path: Path) -> list[tuple[int, str]]:
+    """A sort key that puts run_2 before run_10."""
+    parts = re.split(r"([0-9]+)", str(path))
+    return [(int(part), "") if index % 2 else (0, part) for index, part in enumerate(parts)]
+
+
+def some_of(names: Sequence[str]) -> str:
+    """The first few names, for a message."""
+    return ", ".join(names[:5]) + (", ..." if len(names) > 5 else "")

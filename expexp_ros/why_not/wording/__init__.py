@@ -1,0 +1,1 @@
+"""Put what was found out about a question into words."""

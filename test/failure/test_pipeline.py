@@ -1,0 +1,285 @@
+from itertools import count
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from expexp_ros.errors import ExpexpError
+from expexp_ros.failure.incidents import Investigator, conclude
+from expexp_ros.task.catalogue import load_sentences
+from expexp_ros.task.events import Diagnosed, Goal, Heard, Report, Settings, Velocity, Wiring
+
+SENTENCES = load_sentences()
+TYPES = {
+    "/navigate": "nav2_msgs/action/NavigateToPose",
+    "/follow": "nav2_msgs/action/FollowPath",
+    "/plan": "nav2_msgs/action/ComputePathToPose",
+    "/spin": "nav2_msgs/action/Spin",
+    "/arm": "moveit_msgs/action/MoveGroup",
+    "/dock": "nav2_msgs/action/DockRobot",
+    "/chase": "nav2_msgs/action/FollowObject",
+    "/deliver": "my_robot/action/Deliver",
+}
+TWIST, STAMPED = "geometry_msgs/msg/Twist", "geometry_msgs/msg/TwistStamped"
+IDS = count()
+
+
+def goal(action, start, end, code=0, status="aborted", offset=0.0, unread=""):
+    about = action, TYPES[action], f"goal{next(IDS)}"
+    result = {} if unread else {"error_code.val" if action == "/arm" else "error_code": float(code)}
+    return [Goal(start, *about, "active", offset), Goal(end, *about, status, None, result, unread)]
+
+
+def findings(*parts, sentences=SENTENCES, **options):
+    investigator = Investigator(Settings(**options), sentences)
+    events = sorted((event for part in parts for event in part), key=lambda event: event.time)
+    cases = [case for event in events for case in investigator.feed(event)]
+    return conclude(cases + investigator.finish(), None)
+
+
+def causes(*parts, **options):
+    return [(f.explanation.failed_action, f.explanation.cause) for f in findings(*parts, **options)]
+
+
+def driving(speed):
+    times = [step / 10 for step in range(50)]
+    return [
+        Velocity(t, commanded, 0.3 if commanded else speed, 0.0)
+        for t in times
+        for commanded in (True, False)
+    ]
+
+
+def scans(until, offset=0.0):
+    return [Heard(step / 10, "/scan", 100 + step / 10 + offset) for step in range(10 * until)]
+
+
+def test_a_code_becomes_a_sentence_with_a_recovery():
+    (found,) = findings(goal("/plan", 0, 1, 205))
+    assert found.source == "code"
+    assert found.explanation.text == (
+        "I could not plan a route because I stand too close to an obstacle to plan from here."
+    )
+    assert "room around me" in found.explanation.recovery.text
+
+
+def test_a_control_failure_is_not_blamed_on_the_planner():
+    (found,) = findings(goal("/arm", 0, 1, -4))
+    assert "the plan was fine, but my arm's controller could not follow" in found.explanation.text
+
+
+def test_a_code_means_nothing_for_another_type():
+    assert causes(goal("/dock", 0, 1, 904), goal("/chase", 10, 11, 904)) == [
+        ("/dock", "dock_not_seen"),
+        ("/chase", "unknown"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("seen", "cause"),
+    [
+        ([Wiring(0, "/cmd_vel", (TWIST,), ()), *driving(0.0)], "cmd_vel_unheard"),
+        ([Wiring(0, "/cmd_vel", (TWIST,), (STAMPED,))], "cmd_vel_type_mismatch"),
+        ([Wiring(0, "/cmd_vel", (TWIST,), (TWIST,)), *driving(0.0)], "no_motion"),
+        ([Wiring(0, "/cmd_vel", (TWIST,), (TWIST,)), *driving(0.2)], "no_progress"),
+        ([Wiring(0, "/cmd_vel", (), ())], "no_progress"),
+    ],
+)
+def test_checks_deepen_a_lack_of_progress(seen, cause):
+    assert causes(seen, goal("/follow", 0, 5, 105)) == [("/follow", cause)]
+
+
+def test_a_check_that_does_not_fit_the_code_is_evidence_and_no_cause():
+    seen = [Wiring(0, "/cmd_vel", (TWIST,), ()), Diagnosed(0, {"fan": "Too {hot}"})]
+    (found,) = findings(seen, goal("/plan", 0, 1, 208))
+    assert found.explanation.cause == "no_path"
+    assert "Nothing that drives me subscribes to /cmd_vel." in found.explanation.evidence
+    assert 'fan reports an error: "Too {hot}"' in found.explanation.evidence
+
+
+def test_a_diagnostic_error_that_has_cleared_is_not_mentioned():
+    seen = [Diagnosed(0, {"fan": "Too hot"}), Diagnosed(0.5, {}, ("fan",))]
+    (found,) = findings(seen, goal("/plan", 0, 1, 208))
+    assert found.explanation.evidence == ("/plan ended with error code 208.",)
+
+
+def test_skew_is_measured_against_the_failing_server_and_not_the_observer():
+    (found,) = findings(scans(5, offset=-7), goal("/follow", 0, 5, 102, offset=100))
+    assert "the sensor stamps on /scan are 7 seconds off" in found.explanation.text
+    assert causes(scans(5), goal("/follow", 0, 5, 102, offset=100)) == [
+        ("/follow", "transform_error")
+    ]
+
+
+def test_a_silent_sensor_is_named():
+    assert causes(scans(2), goal("/follow", 0, 6, 102, offset=100)) == [("/follow", "stale_sensor")]
+
+
+@pytest.mark.parametrize(
+    "events",
+    [
+        goal("/follow", 0, 1, status="canceled"),
+        goal("/arm", 0, 1, -7),
+        goal("/follow", 0, 1, 105) + goal("/follow", 2, 9, status="succeeded"),
+        goal("/navigate", 0, 5.1) + goal("/navigate", 5, 9, status="succeeded"),
+        goal("/navigate", 0, 60, status="succeeded") + goal("/follow", 1, 2, 105),
+    ],
+    ids=["canceled", "preempted arm", "retried", "replaced", "recovered slowly"],
+)
+def test_what_is_no_failure_gives_no_explanation(events):
+    assert causes(events) == []
+
+
+def test_an_abort_counts_if_its_retry_comes_after_the_settling_time():
+    events = goal("/follow", 0, 1, 105) + goal("/follow", 5, 9, status="succeeded")
+    assert causes(events) == [("/follow", "no_progress")]
+    assert causes(events, settling_time=10) == []
+
+
+@pytest.mark.parametrize("actions", [(), ("navigate",)])
+def test_a_failed_task_gives_one_explanation_with_the_cause_that_still_holds(actions):
+    events = [
+        goal("/navigate", 0, 60, 105),
+        goal("/follow", 1, 10, 105),
+        goal("/spin", 11, 12, 703),
+        goal("/follow", 13, 30, status="canceled"),
+        goal("/plan", 29, 30, 205),
+        goal("/plan", 59, 59.9, 205),
+    ]
+    assert causes(*events, actions=actions) == [("/navigate", "start_occupied")]
+
+
+def test_a_passed_on_code_is_read_when_the_child_was_not_seen():
+    assert causes(goal("/navigate", 0, 1, 208)) == [("/navigate", "no_path")]
+
+
+def test_a_failed_recovery_is_not_the_cause():
+    events = goal("/navigate", 0, 9, 100) + goal("/follow", 1, 2, 100) + goal("/spin", 3, 4, 703)
+    assert causes(events) == [("/navigate", "unknown")]
+
+
+def test_an_earlier_tasks_abort_is_not_the_cause_of_a_later_one():
+    first = goal("/navigate", 0, 2) + goal("/plan", 1, 1.9, 205)
+    assert causes(first, goal("/navigate", 20, 21)) == [
+        ("/navigate", "start_occupied"),
+        ("/navigate", "unknown"),
+    ]
+
+
+def test_other_actions_only_supply_causes_to_the_listed_ones():
+    events = goal("/arm", 0, 1, -1) + goal("/deliver", 10, 30) + goal("/arm", 11, 12, -31)
+    assert causes(events, actions=["/deliver"]) == [("/deliver", "no_ik_solution")]
+
+
+@pytest.mark.parametrize("end", [2.5, 30])
+def test_an_unlisted_task_and_its_part_give_one_explanation(end):
+    assert [cause for _, cause in causes(goal("/deliver", 0, end), goal("/arm", 1, 2, -31))] == [
+        "no_ik_solution"
+    ]
+
+
+def test_three_nested_aborts_heard_outside_in_give_one_explanation():
+    events = goal("/dock", 0, 5, 903) + goal("/navigate", 1, 5.1) + goal("/plan", 2, 5.2, 208)
+    assert causes(events) == [("/dock", "dock_not_reached")]
+
+
+def test_two_failures_at_once_stay_two():
+    found = causes(goal("/arm", 0, 5, -1), goal("/follow", 1, 5.1, 105))
+    assert found == [("/arm", "arm_planning_failed"), ("/follow", "no_progress")]
+
+
+def test_without_the_type_it_says_what_is_missing():
+    (found,) = findings(goal("/follow", 0, 1, unread="no_type"))
+    assert (found.source, found.explanation.cause) == ("none", "unknown")
+    assert "nav2_msgs is not installed" in found.explanation.text
+
+
+def test_a_repeated_report_is_published_once_and_keeps_its_text():
+    report = Report(0, "open door", "e1", "locked", "The {door} is <b>locked</b>.")
+    (found,) = findings([report, report])
+    assert (found.explanation.text, found.explanation.cause) == (report.text, "locked")
+
+
+def test_a_failure_stands_until_its_action_starts_again():
+    investigator = Investigator(Settings(), SENTENCES)
+    for event in goal("/plan", 0, 1, 208):
+        investigator.feed(event)
+    (case,) = investigator.settle(10)
+    assert investigator.standing() == {case.finding.explanation.failure_id}
+    investigator.feed(goal("/plan", 11, 12)[0])
+    assert investigator.standing() == set()
+
+
+def test_what_was_seen_before_time_jumped_back_is_forgotten():
+    investigator = Investigator(Settings(), SENTENCES)
+    for event in [Diagnosed(100, {"fan": "Too hot"}), *goal("/plan", 0, 1, 208)]:
+        investigator.feed(event)
+    (case,) = investigator.finish()
+    assert len(case.finding.explanation.evidence) == 1
+
+
+def test_a_file_translates_and_extends_the_sentences(tmp_path):
+    (file := tmp_path / "de.yaml").write_text(
+        "version: 1\n"
+        'words: {because: "{failed}, weil {because}."}\n'
+        "causes: {no_path: {because: kein Weg frei ist}, empty: {because: das Fach leer ist}}\n"
+        "actions:\n"
+        "  ComputePathToPose: {failed: Ich fand keine Route}\n"
+        "  /deliver: {failed: Ich konnte nicht liefern, codes: {7: empty}}\n"
+    )
+    found = findings(
+        goal("/plan", 0, 1, 208), goal("/deliver", 9, 10, 7), sentences=load_sentences(file)
+    )
+    assert [each.explanation.text for each in found] == [
+        "Ich fand keine Route, weil kein Weg frei ist.",
+        "Ich konnte nicht liefern, weil das Fach leer ist.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (
+            "causes: {no_path: {because: '{topic} is gone'}}",
+            "line 2: causes.no_path: unknown slot {topic}",
+        ),
+        ("actions: {Deliver: {codes: {7: nope}}}", "'nope' is not in causes"),
+        ("actions: {Deliver: {codes: {7: no_motion}}}", "'no_motion' is not in causes"),
+        ("causes: {a: {becuase: b}}", "line 2: causes.a"),
+    ],
+)
+def test_a_wrong_sentences_file_is_refused(tmp_path, text, message):
+    (file := tmp_path / "bad.yaml").write_text(f"version: 1\n{text}\n")
+    with pytest.raises(ExpexpError, match=message):
+        load_sentences(file)
+
+
+GOALS = st.tuples(
+    st.sampled_from(list(TYPES)),
+    st.floats(0, 30),
+    st.floats(0.01, 10),
+    st.sampled_from([0, 105, 205, 703, -4, -7, 904]),
+    st.sampled_from(["aborted", "succeeded", "canceled"]),
+)
+
+
+@settings(max_examples=200)
+@given(st.lists(GOALS, max_size=8), st.sampled_from([(), ("navigate", "deliver")]))
+def test_every_explanation_is_of_a_different_aborted_goal(drawn, actions):
+    goals = [goal(action, start, start + length, *end) for action, start, length, *end in drawn]
+    told = [found.explanation.episode_id for found in findings(*goals, actions=actions)]
+    assert len(told) == len(set(told))
+    assert set(told) <= {end.goal_id for _, end in goals if end.status == "aborted"}
+
+
+@settings(max_examples=200)
+@given(
+    st.permutations(list(TYPES)),
+    st.lists(st.tuples(st.floats(0, 3), st.floats(0.01, 3)), min_size=1, max_size=4),
+)
+def test_aborts_that_nothing_follows_are_never_all_lost(actions, spans):
+    goals = [
+        goal(action, start, start + length)
+        for action, (start, length) in zip(actions, spans, strict=False)
+    ]
+    assert findings(*goals)

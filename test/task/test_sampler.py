@@ -1,0 +1,150 @@
+from dataclasses import replace
+
+import pytest
+import yaml
+
+from expexp_ros.errors import ExpexpError
+from expexp_ros.failure.incidents import Investigator, conclude
+from expexp_ros.task.catalogue import load_sentences
+from expexp_ros.task.events import Begin, Goal, Reading, Settings
+from expexp_ros.task.explanation import Explanation
+from expexp_ros.task.sampler import Sampler
+from expexp_ros.task.spec import Task, load_task
+
+TASK = """
+version: 1
+window: {seconds: 100}
+signals: [force, manual]
+actions: {reach: {failed: I could not reach}, grip: {failed: I could not grip}}
+causes: {slip: {because: it slipped}, fine: {because: All is well, no_failure: true}}
+mapping:
+  signals:
+    force: {topic: force, field: data}
+    manual: {topic: /mode, field: data, equals: manual}
+"""
+
+
+def when(*values):
+    return {"topic": "state", "field": "data", "equals": list(values)}
+
+
+MARKS = {"starts": when("reach"), "ends": when("done"), "fails": when("error")}
+TESTED = {"reach": {"active": when("reach")}, "grip": {"active": when("grip")}}
+
+
+def make_task(**mapping):
+    document = yaml.safe_load(TASK)
+    document["mapping"] |= mapping
+    return Task.model_validate(document)
+
+
+def story(*values):
+    """Numbers are forces and words are states, a second apart."""
+    topics = ["/state" if isinstance(value, str) else "/force" for value in values]
+    return [
+        Reading(t, *pair)
+        for t, pair in enumerate(zip(topics, ({"data": v} for v in values), strict=True))
+    ]
+
+
+def samples(task, events, **options):
+    sampler = Sampler(task, Settings(**options))
+    return [
+        s for event in [Begin(0, "log"), *events] for s in sampler.feed(event)
+    ] + sampler.finish()
+
+
+def forces(sample):
+    return [state.signals["force"] for state in sample.history]
+
+
+def goal(start, end, status, key="g", code=0.0):
+    about = "/grip", "nav2_msgs/action/FollowPath", key
+    return Goal(start, *about, "active"), Goal(end, *about, status, result={"error_code": code})
+
+
+def test_marks_cut_episodes_and_the_running_action_is_the_one_that_fails():
+    events = story(1.0, "reach", "done", "reach", 2.0, "grip", 3.0, "error", "error", 4.0)
+    (sample,) = samples(make_task(episode=MARKS, actions=TESTED), events)
+    assert (sample.state.episode_id, sample.failed_action) == ("log-2", "grip")
+    assert forces(sample) == [1.0, 2.0, 2.0, 3.0, 3.0]
+
+
+def test_without_failure_reports_each_episode_is_sampled_at_its_end():
+    task = make_task(episode={"ends": when("idle")})
+    found = samples(task, story("idle", "go", 1.0, "idle", 2.0, "go", 3.0))
+    assert [(s.state.episode_id, forces(s)[-1]) for s in found] == [("log", 1.0), ("log-2", 3.0)]
+
+
+def test_a_log_without_the_mapped_servers_statuses_is_sampled_at_its_end():
+    task = make_task(actions={"grip": {"server": "grip"}})
+    assert [forces(sample)[-1] for sample in samples(task, story(1.0, 2.0))] == [2.0]
+    assert samples(task, [*story(1.0, 2.0), *goal(2, 3, "succeeded")]) == []
+
+
+def test_a_failure_from_before_the_start_gives_nothing():
+    assert samples(make_task(episode={"fails": when("error")}), story("error", 1.0, "error")) == []
+
+
+def test_text_becomes_a_number_only_through_a_test():
+    (sample,) = samples(
+        make_task(), [Reading(0, "/mode", {"data": "Manual"}), Reading(1, "/force", {"data": 1.0})]
+    )
+    assert sample.features["manual"] == 1.0
+    with pytest.raises(ExpexpError, match="force is the text 'high'"):
+        samples(make_task(), [Reading(0, "/force", {"data": "high"})])
+
+
+def test_relative_topics_move_with_the_namespace():
+    events = [Reading(0, "/force", {"data": 1.0}), Reading(1, "/a/force", {"data": 2.0})]
+    (sample,) = samples(make_task(), events, namespace="/a")
+    assert forces(sample) == [2.0]
+
+
+def test_a_goals_sample_holds_nothing_from_the_goal_before():
+    first, second = goal(0, 2, "aborted", "a"), goal(4, 6, "aborted", "b")
+    readings = [Reading(t, "/force", {"data": f}) for t, f in [(1, 99.0), (3, 1.0), (5, 2.0)]]
+    events = sorted([*first, *second, *readings], key=lambda event: event.time)
+    assert forces(samples(make_task(actions={"grip": {"server": "grip"}}), events)[1]) == [1, 2, 2]
+
+
+class FixedModel:
+    def __init__(self, task, cause):
+        self.task, self.cause = task, cause
+
+    def explain(self, samples, style="context"):
+        blank = Explanation(0, "robot", "log", "id", "grip", "The model's words.", self.cause)
+        return [replace(blank, failure_id=sample.failure_id) for sample in samples]
+
+
+@pytest.mark.parametrize("mapping", [{"actions": {"grip": {"server": "grip"}}}, {"episode": MARKS}])
+@pytest.mark.parametrize(
+    ("answer", "told"),
+    [
+        ("slip", ("slip", "model")),
+        ("unknown", ("no_progress", "code")),
+        ("fine", ("no_progress", "code")),
+    ],
+)
+def test_the_code_answers_where_the_model_does_not_know(mapping, answer, told):
+    task, (start, end) = make_task(**mapping), goal(0, 2.1, "aborted", code=105.0)
+    investigator = Investigator(Settings(), load_sentences(), task)
+    events = [Begin(0, "log"), start, *story("reach", 1.0, "error"), end]
+    cases = [case for event in events for case in investigator.feed(event)] + investigator.finish()
+    (found,) = conclude(cases, FixedModel(task, answer))
+    assert (found.explanation.cause, found.source) == told
+    assert found.explanation.failure_id in investigator.standing()
+
+
+@pytest.mark.parametrize(
+    ("wrong", "message"),
+    [
+        ("    torque: {topic: a, field: b}", "line 11: mapping.signals.torque: not one of"),
+        ("  episode: {fails: {topic: a, feld: b}}", "line 11: mapping.episode.fails.field"),
+        ("  actions: {grip: {}}", "line 11: mapping.actions.grip: give either server or active"),
+    ],
+)
+def test_a_wrong_mapping_names_the_line_and_the_key(tmp_path, wrong, message):
+    (file := tmp_path / "task.yaml").write_text(TASK.replace("\nversion", "version") + "\n" + wrong)
+    with pytest.raises(ExpexpError, match=message):
+        load_task(file)
