@@ -7,7 +7,7 @@ from functools import partial
 from benchmarks.speed import workload
 from benchmarks.speed.row import Row
 from benchmarks.speed.workload import cpu_seconds
-from expexp_ros.failure.diagnosers.gru.inputs import read_evidence
+from expexp_ros.failure.diagnosers.gru.inputs import read_inputs
 from expexp_ros.failure.diagnosers.gru.network import stack
 from expexp_ros.failure.explainer import Explainer
 from expexp_ros.failure.logs.explain import LogExplainer
@@ -40,8 +40,8 @@ def _log_row(work: str, model: Explainer, read: Callable[[], Iterable[Run]]) -> 
 
     def singly() -> None:
         for sample in _samples(model, read()):
-            evidence = read_evidence(model.task, sample, model.signals)
-            model.score(sample.failed_action, stack([evidence], ()))
+            inputs = read_inputs(model.task, sample, model.signals)
+            model.score(sample.failed_action, stack([inputs], ()))
 
     baseline, ours = cpu_seconds(singly, 3), cpu_seconds(lambda: explainer.explain(read()), 3)
     return Row(work, "decoding one sample at a time", baseline, ours, "CPU s", faster=20)

@@ -13,19 +13,19 @@ from torch import Tensor, nn
 
 from expexp_ros.errors import require_known
 from expexp_ros.failure.diagnosers.gru.design import DESIGNS, Design
-from expexp_ros.failure.diagnosers.gru.distribution import Familiarity
+from expexp_ros.failure.diagnosers.gru.distribution import DistributionCheck
 from expexp_ros.failure.diagnosers.gru.inputs import (
     STATISTICS,
-    Evidence,
-    progress_evidence,
-    read_evidence,
+    Inputs,
+    progress_inputs,
+    read_inputs,
 )
 from expexp_ros.failure.diagnosers.gru.network import Batch, Network, stack
 from expexp_ros.failure.diagnosers.gru.trie import (
     END,
     PAD,
     PROGRESS,
-    Script,
+    SentenceTrie,
     Words,
     progress_words,
 )
@@ -66,11 +66,11 @@ class Explainer:
     def __init__(self, settings: Settings) -> None:
         self.settings, self.task, design = settings, settings.task, settings.design
         self.signals = design.signals or self.task.signals
-        self.script = Script(self.task, settings.causes)
-        sizes = self.signals, self.task.actions, settings.names, self.script.vocabulary
+        self.trie = SentenceTrie(self.task, settings.causes)
+        sizes = self.signals, self.task.actions, settings.names, self.trie.vocabulary
         self.network = Network(design, *map(len, sizes)).eval()
-        self.familiarity = Familiarity(len(settings.causes), len(self.signals))
-        self._parts = nn.ModuleDict({"network": self.network, "familiarity": self.familiarity})
+        self.distribution = DistributionCheck(len(settings.causes), len(self.signals))
+        self._parts = nn.ModuleDict({"network": self.network, "familiarity": self.distribution})
         self._narration = lru_cache(maxsize=1024)(self._decode_progress)
 
     @classmethod
@@ -108,13 +108,13 @@ class Explainer:
         """What the decoder makes of each sample. It makes no guess at one not witnessed."""
         readings, by_action = [Reading(())] * len(samples), defaultdict(list)
         for i, sample in enumerate(samples):
-            if sample.witnessed and sample.failed_action in self.script.choices:
+            if sample.witnessed and sample.failed_action in self.trie.choices:
                 by_action[sample.failed_action].append(i)
         decode = self._read_guarded if self.settings.design.guarded else self._read_freely
         for action, indices in by_action.items():
             for chunk in batched(indices, _CHUNK):
-                evidence = [read_evidence(self.task, samples[i], self.signals) for i in chunk]
-                for i, reading in zip(chunk, decode(action, evidence), strict=True):
+                inputs = [read_inputs(self.task, samples[i], self.signals) for i in chunk]
+                for i, reading in zip(chunk, decode(action, inputs), strict=True):
                     readings[i] = reading
         return readings
 
@@ -125,7 +125,7 @@ class Explainer:
         Returns each sentence's log-probability and, for each cause that points at a thing, the
         probability of each entity.
         """
-        network, choices, count = self.network, self.script.choices[action], len(batch.steps)
+        network, choices, count = self.network, self.trie.choices[action], len(batch.steps)
         encoded = network.encode(network.scale(batch))
         decoded = network.decode(encoded.repeat(len(choices.stems)), choices.stems.repeat(count, 1))
         logits, states = (part.reshape(count, -1, part.shape[2]) for part in decoded)
@@ -137,16 +137,16 @@ class Explainer:
         return scores, network.point_at(encoded, states[:, choices.pointers]).softmax(2)
 
     @torch.inference_mode()
-    def _read_guarded(self, action: str, evidence: list[Evidence]) -> list[Reading]:
-        choices, batch = self.script.choices[action], stack(evidence, self.settings.names)
+    def _read_guarded(self, action: str, inputs: list[Inputs]) -> list[Reading]:
+        choices, batch = self.trie.choices[action], stack(inputs, self.settings.names)
         scores, pointers = self.score(action, batch)
         chances = (scores / self.settings.temperature).softmax(1).tolist()
         sure, entities = (
             (part.tolist() for part in pointers.max(2)) if pointers is not None else ([], [])
         )
-        fits = self.familiarity.fits(batch.summary).tolist()
+        fits = self.distribution.fits(batch.summary).tolist()
         readings = []
-        for row, one in enumerate(evidence):
+        for row, one in enumerate(inputs):
             probabilities = dict(zip(choices.causes, chances[row], strict=True))
             possible = {c: p for c, p in probabilities.items() if self._is_possible(c, one)}
             cause, second = self._choose_causes(
@@ -161,9 +161,9 @@ class Explainer:
             readings.append(Reading(words, cause, second, probabilities, culprits))
         return readings
 
-    def _is_possible(self, cause: str, evidence: Evidence) -> bool:
+    def _is_possible(self, cause: str, inputs: Inputs) -> bool:
         bounds = {} if cause == UNKNOWN else self.task.causes[cause].only_if
-        last = evidence.summary[STATISTICS.index("last")]
+        last = inputs.summary[STATISTICS.index("last")]
         return all(within.hold(last[self.signals.index(name)]) for name, within in bounds.items())
 
     def _choose_causes(
@@ -181,23 +181,23 @@ class Explainer:
         return first, second
 
     @torch.inference_mode()
-    def write_freely(self, evidence: list[Evidence]) -> tuple[list[Words], list[float]]:
+    def write_freely(self, inputs: list[Inputs]) -> tuple[list[Words], list[float]]:
         """Take the likeliest word of all at each step. Returns sentences and their chances."""
         network = self.network
-        encoded = network.encode(network.scale(stack(evidence, self.settings.names)))
-        tokens = torch.full((len(evidence), self.script.longest), END)
-        chances, ended = torch.ones(len(evidence)), torch.zeros(len(evidence), dtype=torch.bool)
-        for i in range(self.script.longest):
+        encoded = network.encode(network.scale(stack(inputs, self.settings.names)))
+        tokens = torch.full((len(inputs), self.trie.longest), END)
+        chances, ended = torch.ones(len(inputs)), torch.zeros(len(inputs), dtype=torch.bool)
+        for i in range(self.trie.longest):
             chance, token = network.decode(encoded, tokens[:, : i + 1])[0][:, i].softmax(1).max(1)
             tokens[:, i], chances = token, chances * chance.where(~ended, 1)
             if (ended := ended | (token == END)).all():
                 break
-        return [self.script.decode(row) for row in tokens.tolist()], chances.tolist()
+        return [self.trie.decode(row) for row in tokens.tolist()], chances.tolist()
 
-    def _read_freely(self, action: str, evidence: list[Evidence]) -> list[Reading]:
+    def _read_freely(self, action: str, inputs: list[Inputs]) -> list[Reading]:
         """Words that are not one of the failed action's sentences give no cause."""
-        choices, readings = self.script.choices[action], []
-        for words, chance in zip(*self.write_freely(evidence), strict=True):
+        choices, readings = self.trie.choices[action], []
+        for words, chance in zip(*self.write_freely(inputs), strict=True):
             cause = dict(zip(choices.sentences, choices.causes, strict=True)).get(words)
             readings.append(Reading(words, cause, "", {cause: chance}) if cause else Reading(words))
         return readings
@@ -205,7 +205,7 @@ class Explainer:
     def _decode_progress(self, statuses: tuple[Status, ...]) -> Words:
         if Status.FAILED in statuses or not (due := progress_words(self.task, statuses)):
             return ()
-        batch = stack([progress_evidence(self.task, statuses, len(self.signals))], ())
-        words = self.script.choices[PROGRESS].sentences[self.score(PROGRESS, batch)[0].argmax()]
+        batch = stack([progress_inputs(self.task, statuses, len(self.signals))], ())
+        words = self.trie.choices[PROGRESS].sentences[self.score(PROGRESS, batch)[0].argmax()]
         # A slip of the model's must not announce an action that is not running.
         return words if words == due else ()

@@ -5,7 +5,7 @@ import pytest
 
 from expexp_ros.errors import ExpexpError
 from expexp_ros.evaluation.failure.metrics import score
-from expexp_ros.failure.diagnosers.gru.inputs import read_evidence
+from expexp_ros.failure.diagnosers.gru.inputs import read_inputs
 from expexp_ros.failure.diagnosers.gru.training import Example, train
 from expexp_ros.failure.explainer import Explainer
 from expexp_ros.task.spec import Task
@@ -53,8 +53,8 @@ def test_it_learns_the_sentences(model):
 
 
 def test_it_writes_them_word_by_word_even_when_nothing_holds_it_to_them(model):
-    evidence = [read_evidence(DOOR, e.sample, DOOR.signals) for e in doors(["locked"], 1, 2)]
-    (words,), _ = model.write_freely(evidence)
+    inputs = [read_inputs(DOOR, e.sample, DOOR.signals) for e in doors(["locked"], 1, 2)]
+    (words,), _ = model.write_freely(inputs)
     assert " ".join(words) == "The door did not open because it is locked"
 
 
@@ -92,7 +92,7 @@ def test_steps_are_means_and_an_empty_step_repeats_the_last():
         TaskState(stamp, signals={"force": force})
         for stamp, force in ((0.1, 1.0), (0.2, 3.0), (0.7, 8.0), (1.0, 4.0))
     )
-    evidence = read_evidence(DOOR, Sample(DOOR, history, "open"), DOOR.signals)
-    assert evidence.steps[:, 0].tolist() == [2, 3, 8, 4]
-    assert evidence.summary[:4, 0].tolist() == [4, 4, 1, 8]
-    assert np.isnan(evidence.summary[:, 1]).all()
+    inputs = read_inputs(DOOR, Sample(DOOR, history, "open"), DOOR.signals)
+    assert inputs.steps[:, 0].tolist() == [2, 3, 8, 4]
+    assert inputs.summary[:4, 0].tolist() == [4, 4, 1, 8]
+    assert np.isnan(inputs.summary[:, 1]).all()

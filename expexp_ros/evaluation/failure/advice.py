@@ -34,13 +34,22 @@ def retry(conditions: Conditions, scenario: str, seed: int, advice: Sequence[Rec
         deque(episode.run(), maxlen=0)
     steps = [(recovery.verb, recovery.target) for recovery in advice]
     outcomes = {step: _succeeds(episode, *step) for step in {("", ""), *steps}}
-    (verb, target), wrong = steps[0], None
-    scene, wanted = episode.setting.scene, episode.setting.wanted.name
-    if target in (item.name for item in scene.items):
-        others = [item.name for item in scene.on(scene.table) if item.name not in (target, wanted)]
-        wrong = _succeeds(episode, verb, others[np.random.default_rng(seed).integers(len(others))])
-    verbs = [recovery.verb for recovery in advice]
-    return Retries(verbs, [outcomes[step] for step in steps], outcomes["", ""], wrong)
+    return Retries(
+        verbs=[recovery.verb for recovery in advice],
+        advised=[outcomes[step] for step in steps],
+        unadvised=outcomes["", ""],
+        wrong_target=_try_another_target(episode, advice[0], seed),
+    )
+
+
+def _try_another_target(failed: Episode, recovery: Recovery, seed: int) -> bool | None:
+    scene = failed.setting.scene
+    if recovery.target not in (item.name for item in scene.items):
+        return None
+    excluded = recovery.target, failed.setting.wanted.name
+    others = [item.name for item in scene.on(scene.table) if item.name not in excluded]
+    other = others[np.random.default_rng(seed).integers(len(others))]
+    return _succeeds(failed, recovery.verb, other)
 
 
 def _succeeds(failed: Episode, verb: str, target: str) -> bool:

@@ -6,18 +6,18 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.tree import DecisionTreeClassifier
 
-from expexp_ros.failure.diagnosers.gru.inputs import read_evidence
+from expexp_ros.failure.diagnosers.gru.inputs import read_inputs
 from expexp_ros.failure.diagnosers.gru.targets import Example
 from expexp_ros.task.spec import Task
 
 
 def _features(task: Task, examples: Sequence[Example]) -> NDArray:
-    """The failed action first, then the statuses and the window's statistics."""
+    """What a classifier reads: the failed action first, then statuses and statistics."""
     rows = []
     for example in examples:
-        evidence = read_evidence(task, example.sample, task.signals)
+        inputs = read_inputs(task, example.sample, task.signals)
         failed = [name == example.sample.failed_action for name in task.actions]
-        rows.append([*failed, *evidence.statuses, *evidence.summary.ravel()])
+        rows.append([*failed, *inputs.statuses, *inputs.summary.ravel()])
     return np.array(rows)
 
 
@@ -25,7 +25,8 @@ def score_baselines(
     task: Task, training: Sequence[Example], tests: dict[str, list[Example]], seeds: Sequence[int]
 ) -> dict[str, dict[str, list[float]]]:
     """For each baseline and test, the share of right causes with each seed."""
-    known, labels = _features(task, training), [example.cause for example in training]
+    known = _features(task, training)
+    labels = [example.cause for example in training]
     unseen = {name: _features(task, examples) for name, examples in tests.items()}
     results = {}
     for baseline, columns in (("decision tree", None), ("failed action alone", len(task.actions))):

@@ -29,7 +29,8 @@ class Dataset:
 
 
 def _test_seeds(block: int, count: int = 115) -> range:
-    return range(first := FIRST_TEST_SEED + 100_000 * block, first + count)
+    first = FIRST_TEST_SEED + 100_000 * block
+    return range(first, first + count)
 
 
 TRAINING = Dataset("training", Conditions((*TRIALS, *ALL)), range(250))

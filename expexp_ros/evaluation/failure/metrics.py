@@ -19,10 +19,11 @@ CALIBRATION_BINS = 15
 
 @dataclass(frozen=True)
 class Scores:
-    """Shares from 0 to 1, except for `bleu`, which is sacreBLEU's 0 to 100.
+    """How well one model explains one set of failures.
 
-    `wrong` answers state a cause that is not the label. `confusion` counts, for each label, each
-    answer. `calibration` holds each bin's mean confidence and accuracy.
+    Shares run from 0 to 1, and `bleu` from 0 to 100. `wrong` answers state a cause that is not the
+    label. `confusion` counts, for each label, each answer. `calibration` holds each bin's mean
+    confidence and accuracy.
     """
 
     failures: int
@@ -44,10 +45,9 @@ def answer_of(explanation: Explanation) -> str:
 
 def reference_text(explainer: Explainer, example: Example) -> str:
     """The true sentence. A model with no pointer is not asked to name the culprit."""
-    task, sample = explainer.task, example.sample
     culprit = example.culprit if explainer.settings.design.geometry else ""
-    words = failure_words(task, sample.failed_action, example.cause)
-    return Speaker(task, sample.state, culprit).say(words)
+    words = failure_words(explainer.task, example.sample.failed_action, example.cause)
+    return Speaker(explainer.task, example.sample.state, culprit).say(words)
 
 
 def score(explainer: Explainer, examples: Sequence[Example]) -> Scores:

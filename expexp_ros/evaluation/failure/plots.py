@@ -14,7 +14,7 @@ from expexp_ros.evaluation.failure.report import Confusion, Results, answers_in
 
 
 def draw_scores(scores: Results, folder: Path) -> None:
-    """The confusion matrix and the calibration of one model."""
+    """Draw the confusion matrix and the calibration of one model."""
     if not scores["failures"]:
         return
     _draw_confusion(scores["confusion"], folder / "confusion.png")
@@ -24,14 +24,14 @@ def draw_scores(scores: Results, folder: Path) -> None:
 
 
 def draw_study(study: Results, folder: Path) -> None:
-    """The same for the first seed, and the paper's matrix and the learning curve."""
+    """Draw the first seed's scores, the paper's confusion matrix and the learning curve."""
     draw_scores(study["models"]["default"][0]["unseen"], folder)
     _draw_confusion(study["reproduction"]["confusion"], folder / "paper-confusion.png")
     counts = [int(count) for count in study["curve"]]
     path = folder / "learning-curve.png"
     with _plot(path, xlabel="Labelled failures per cause", xscale="log") as axes:
         for share in ("right_cause", "exact_match", "wrong"):
-            values = np.array([[run[share] for run in seeds] for seeds in study["curve"].values()])
+            values = np.array([[one[share] for one in seeds] for seeds in study["curve"].values()])
             axes.plot(counts, values.mean(1), "o-", label=share.replace("_", " "))
             axes.fill_between(counts, values.min(1), values.max(1), alpha=0.2)
         axes.set_xticks(counts, list(map(str, counts)))

@@ -27,7 +27,7 @@ def answers_in(confusion: Confusion) -> list[str]:
 
 
 def show_scores(scores: Results) -> None:
-    """One model on one dataset."""
+    """Print the scores of one model on one dataset."""
     _show_fault_free(scores)
     if not scores["failures"]:
         return
@@ -39,16 +39,16 @@ def show_scores(scores: Results) -> None:
 
 
 def show_study(study: Results) -> None:
-    """All of `run_study`. Each figure is the mean over the training seeds, and their range."""
+    """Print the results of `run_study`, each as the mean and range over the training seeds."""
     _show_fault_free(study)
     headers = ("Test", "Failures", *(s.replace("_", " ") for s in _SHARES), "worst cause", "ECE")
     for design, seeds in study["models"].items():
         rows = []
         for test in seeds[0]:
-            runs = [seed[test] for seed in seeds]
-            shares = [_spread(run[share] for run in runs) for share in _SHARES]
-            error = f"{mean(run['calibration_error'] for run in runs):.3f}"
-            rows.append((test, runs[0]["failures"], *shares, _worst_cause(runs), error))
+            scores = [seed[test] for seed in seeds]
+            shares = [_spread(one[share] for one in scores) for share in _SHARES]
+            error = f"{mean(one['calibration_error'] for one in scores):.3f}"
+            rows.append((test, scores[0]["failures"], *shares, _worst_cause(scores), error))
         _show(f"The {design} model", headers, rows)
 
     baselines = study["baselines"]
@@ -84,10 +84,10 @@ def show_study(study: Results) -> None:
     )
 
 
-def _worst_cause(runs: list[Results]) -> str:
-    """Among the known causes, by exact match."""
-    causes = set(runs[0]["exact_match_by_cause"]) - {"unknown"}
-    share, cause = min((mean(r["exact_match_by_cause"][c] for r in runs), c) for c in causes)
+def _worst_cause(scores: list[Results]) -> str:
+    """The known cause with the lowest exact match."""
+    causes = set(scores[0]["exact_match_by_cause"]) - {"unknown"}
+    share, cause = min((mean(s["exact_match_by_cause"][c] for s in scores), c) for c in causes)
     return f"{cause} {share:.1%}"
 
 

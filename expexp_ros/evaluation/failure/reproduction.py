@@ -6,7 +6,7 @@ from dataclasses import replace
 from expexp_ros.evaluation.failure.datasets import PAPER_CAUSES
 from expexp_ros.failure.diagnosers.gru.design import DESIGNS
 from expexp_ros.failure.diagnosers.gru.examples import training_examples
-from expexp_ros.failure.diagnosers.gru.inputs import read_evidence
+from expexp_ros.failure.diagnosers.gru.inputs import read_inputs
 from expexp_ros.failure.diagnosers.gru.training import Example, train
 from expexp_ros.failure.diagnosers.gru.trie import failure_words, progress_words
 from expexp_ros.task.dataset import Run
@@ -32,21 +32,21 @@ def run_fold(task: Task, runs: list[Run], fold: int) -> list[tuple[str, str]]:
     validation = _group(task, runs, fold + 1)
     model = train(task, examples, DESIGNS["paper"], seed=fold, validation=validation)
     test = _group(task, runs, fold)
-    written, _ = model.write_freely([read_evidence(task, e.sample, model.signals) for e in test])
+    written, _ = model.write_freely([read_inputs(task, e.sample, model.signals) for e in test])
     meanings = {
         words: cause or NO_FAILURE
-        for choices in model.script.choices.values()
+        for choices in model.trie.choices.values()
         for words, cause in zip(choices.sentences, choices.causes, strict=True)
     }
     pairs = []
     for example, words in zip(test, written, strict=True):
-        if action := example.sample.failed_action:
-            label, due = example.cause, failure_words(task, action, example.cause)
+        action = example.sample.failed_action
+        if action:
+            label = example.cause
+            due = failure_words(task, action, example.cause)
         else:
-            label, due = (
-                NO_FAILURE,
-                progress_words(task, action_statuses(task, example.sample.state)),
-            )
+            label = NO_FAILURE
+            due = progress_words(task, action_statuses(task, example.sample.state))
         answer = meanings.get(words, OTHER)
         pairs.append((label, OTHER if answer == label and words != due else answer))
     return pairs

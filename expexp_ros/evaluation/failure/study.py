@@ -1,10 +1,11 @@
 """Every figure about the failure model, from scratch. Work that `work` already holds is kept."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import asdict
 from functools import cache
+from itertools import batched, product
 from pathlib import Path
 from typing import Any
 
@@ -46,18 +47,18 @@ _task = cache(load_task)
 def run_study(work: Path, stage: Stage, jobs: int = -1) -> dict[str, Any]:
     """Collect, train with three seeds, and score."""
 
-    def run(title: str, function: Callable, arguments: Iterable[tuple]) -> list[Any]:
-        calls, results = [delayed(function)(*one) for one in arguments], []
+    def compute(title: str, function: Callable, cases: Sequence[tuple]) -> list[Any]:
+        calls = [delayed(_load_or_compute)(work, function, *case) for case in cases]
+        results = []
         with stage(title) as advance:
             for result in Parallel(jobs, return_as="generator")(calls):
                 results.append(result)
                 advance(1 / len(calls))
         return results
 
-    def per_seed(title: str, function: Callable, keys: Iterable) -> dict[Any, list]:
-        pairs = [(key, seed) for key in keys for seed in SEEDS]
-        results = run(title, _kept, [(work, function, *pair) for pair in pairs])
-        return {key: results[i : i + len(SEEDS)] for i, (key, seed) in enumerate(pairs) if not seed}
+    def per_seed(title: str, function: Callable, keys: Collection) -> dict[Any, list]:
+        results = compute(title, function, list(product(keys, SEEDS)))
+        return dict(zip(keys, map(list, batched(results, len(SEEDS))), strict=True))
 
     for dataset in (TRAINING, *TESTS, PAPER):
         with stage(f"Collecting the {dataset.name} episodes") as advance:
@@ -72,16 +73,17 @@ def run_study(work: Path, stage: Stage, jobs: int = -1) -> dict[str, Any]:
         "withheld": per_seed("Withholding each cause", _score_withheld, _task().causes),
         "curve": per_seed("Training on few failures", _score_few, CURVE),
     }
-    tried = run("Following the advice", _kept, [(work, _retries, seed) for seed in UNSEEN.seeds])
+    tried = compute("Following the advice", _retries, [(seed,) for seed in UNSEEN.seeds])
     results["advice"] = advice.summarise([advice.Retries(*one) for seed in tried for one in seed])
-    folds = [(work, _paper_fold, fold) for fold in range(reproduction.FOLDS)]
-    pairs = [tuple(pair) for fold in run("Repeating the paper", _kept, folds) for pair in fold]
+    folds = compute("Repeating the paper", _paper_fold, [(i,) for i in range(reproduction.FOLDS)])
+    pairs = [tuple(pair) for fold in folds for pair in fold]
     return results | {"reproduction": reproduction.summarise(pairs)}
 
 
-def _kept(work: Path, function: Callable, *arguments: object) -> Any:
+def _load_or_compute(work: Path, function: Callable, *arguments: object) -> Any:
     """The function's result, from `work` if it is there."""
-    path = work / "results" / f"{'-'.join(map(str, (function.__name__, *arguments)))[1:]}.json"
+    name = "-".join([function.__name__.removeprefix("_"), *map(str, arguments)])
+    path = work / "results" / f"{name}.json"
     if not path.exists():
         torch.set_num_threads(1)
         path.parent.mkdir(exist_ok=True)
@@ -101,7 +103,8 @@ def _examples(work: Path, dataset: Dataset, *, truth: bool = False) -> list[Exam
 
 @cache
 def _model(work: Path, name: str, seed: int) -> Explainer:
-    folder, design = work / "models" / f"{name}-{seed}", DESIGNS[name]
+    folder = work / "models" / f"{name}-{seed}"
+    design = DESIGNS[name]
     if not (folder / MANIFEST).exists():
         examples = training_examples(_task(), _runs(work, TRAINING), truth=design.uses_truth)
         train(_task(), examples, design, seed=seed).save(folder)

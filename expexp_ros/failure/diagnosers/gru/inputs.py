@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from expexp_ros.task import features
 from expexp_ros.task.features import bearing, distance, extent, gap, offset
-from expexp_ros.task.spec import Task
+from expexp_ros.task.spec import Task, Window
 from expexp_ros.task.state import Entity, Status, TaskState
 from expexp_ros.task.tracker import Sample
 
@@ -18,10 +18,10 @@ GEOMETRY_SIZE = 16
 
 
 @dataclass(frozen=True)
-class Evidence:
-    """`steps` and `summary` have a column for each signal, and a row for each step of the window
-    and each of `STATISTICS`.
+class Inputs:
+    """What the network is given of one sample.
 
+    `steps` and `summary` have a column a signal, and a row a step or one of `STATISTICS`.
     `geometry` has a row for each of `names`. The first stands for a thing that the robot has not
     seen. Only things that it has confirmed, other than the desired one, are `suspects`.
     """
@@ -40,39 +40,35 @@ class Evidence:
         return [seen and not (name and name == self.desired) for name, seen in pairs]
 
 
-def read_evidence(task: Task, sample: Sample, signals: tuple[str, ...]) -> Evidence:
-    """The evidence in a sample's window."""
-    state, window = sample.state, task.window
+def read_inputs(task: Task, sample: Sample, signals: tuple[str, ...]) -> Inputs:
+    state = sample.state
     values = features.signal_table(signals, sample.history)
     ages = state.stamp - np.array([past.stamp for past in sample.history])
-    step = window.steps - 1 - (ages * window.steps / window.seconds + 1e-6).astype(int)
-    desired, entities = features.find_desired(state), features.usable_entities(state)
+    desired = features.find_desired(state)
+    entities = features.usable_entities(state)
     geometry = [[nan] * GEOMETRY_SIZE, *(_describe(e, desired, state) for e in entities)]
     # If several actions have failed, each is explained as though it alone had.
     statuses = tuple(
         Status.IDLE if status == Status.FAILED and name != sample.failed_action else status
         for name, status in zip(task.actions, features.action_statuses(task, state), strict=True)
     )
-    limit = features.MAX_MAGNITUDE
-    return Evidence(
+    return Inputs(
         statuses,
-        _step_means(values, step.clip(0), window.steps).astype(np.float32),
+        _step_means(values, ages, task.window).astype(np.float32),
         _summarise(values).astype(np.float32),
         state.desired_object,
         ("", *(entity.name for entity in entities)),
-        np.clip(geometry, -limit, limit).astype(np.float32),
+        np.clip(geometry, -features.MAX_MAGNITUDE, features.MAX_MAGNITUDE).astype(np.float32),
         (True, *(entity.detected for entity in entities)),
     )
 
 
-def progress_evidence(task: Task, statuses: tuple[Status, ...], signal_count: int) -> Evidence:
-    """The actions' statuses and nothing else: all that narration needs."""
-
-    def unknown(*shape: int) -> Floats:
-        return np.full(shape, nan, np.float32)
-
-    steps, summary = (unknown(rows, signal_count) for rows in (task.window.steps, len(STATISTICS)))
-    return Evidence(statuses, steps, summary, "", ("",), unknown(1, GEOMETRY_SIZE), (True,))
+def progress_inputs(task: Task, statuses: tuple[Status, ...], signal_count: int) -> Inputs:
+    """The inputs for narration: the actions' statuses, and all else unknown."""
+    steps = np.full((task.window.steps, signal_count), nan, np.float32)
+    summary = np.full((len(STATISTICS), signal_count), nan, np.float32)
+    geometry = np.full((1, GEOMETRY_SIZE), nan, np.float32)
+    return Inputs(statuses, steps, summary, "", ("",), geometry, (True,))
 
 
 def _mean(values: NDArray, weights: NDArray) -> NDArray:
@@ -82,11 +78,12 @@ def _mean(values: NDArray, weights: NDArray) -> NDArray:
     return np.asarray(weights @ np.where(known, values, 0.0) / np.where(counts, counts, nan))
 
 
-def _step_means(values: NDArray, step: NDArray, count: int) -> NDArray:
-    """A step without a state takes the one before it, or else the first."""
-    members = step == np.arange(count)[:, None]
-    nearest = (np.searchsorted(step, np.arange(count), side="right") - 1).clip(0)
-    members[np.arange(count), nearest] = True
+def _step_means(values: NDArray, ages: NDArray, window: Window) -> NDArray:
+    """Average the states in each step. An empty step takes the state before it, or the first."""
+    steps = np.arange(window.steps)
+    step_of_state = (steps[-1] - (ages * window.steps / window.seconds + 1e-6).astype(int)).clip(0)
+    members = step_of_state == steps[:, None]
+    members[steps, (np.searchsorted(step_of_state, steps, side="right") - 1).clip(0)] = True
     return _mean(values, members.astype(float))
 
 
@@ -99,7 +96,8 @@ def _summarise(values: NDArray) -> NDArray:
 
 def _describe(entity: Entity, desired: Entity | None, state: TaskState) -> list[float]:
     """An entity by its geometry alone: its own, and against the robot, the goal and the object."""
-    here, goal = entity.position, state.goal_position
+    here = entity.position
+    goal = state.goal_position
     ahead, left = offset(state.pose, state.pose[2], here)
     row = [float(entity is desired), float(entity.detected), entity.visible]
     row += [min(entity.size[:2]), max(entity.size[:2]), entity.size[2], here[2]]

@@ -1,6 +1,7 @@
 """The GRU encoder-decoder, with attention and a pointer to entities."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple, override
 
 import numpy as np
@@ -8,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from expexp_ros.failure.diagnosers.gru.design import Design
-from expexp_ros.failure.diagnosers.gru.inputs import GEOMETRY_SIZE, STATISTICS, Evidence
+from expexp_ros.failure.diagnosers.gru.inputs import GEOMETRY_SIZE, STATISTICS, Inputs
 from expexp_ros.failure.diagnosers.gru.trie import START
 from expexp_ros.task.features import STATUS_VALUES
 from expexp_ros.task.state import Status
@@ -18,7 +19,7 @@ _SIGNED_STATUS = torch.tensor([STATUS_VALUES.get(status, 0.0) for status in Stat
 
 
 class Batch(NamedTuple):
-    """`Evidence`, stacked. Entities are padded: `present` marks the real ones."""
+    """`Inputs`, stacked. Entities are padded: `present` marks the real ones."""
 
     statuses: Tensor
     steps: Tensor
@@ -33,31 +34,31 @@ class Batch(NamedTuple):
         return Batch(*(part[index] for part in self))
 
 
-def stack(evidence: Sequence[Evidence], known_names: Sequence[str]) -> Batch:
-    """Names become 2 plus their place in `known_names`, 1 if they are not there, and 0 pads."""
+def stack(inputs: Sequence[Inputs], known_names: Sequence[str]) -> Batch:
+    """Make a batch. A name becomes 2 plus its place in `known_names`, or else 1, and 0 pads."""
     ids = {name: i + 2 for i, name in enumerate(known_names)}
-    shape = len(evidence), max(len(one.names) for one in evidence)
+    shape = len(inputs), max(len(one.names) for one in inputs)
     geometry = np.full((*shape, GEOMETRY_SIZE), np.nan, np.float32)
-    present, suspects, names = np.zeros(shape, bool), np.zeros(shape, bool), np.zeros(shape, int)
-    for row, one in enumerate(evidence):
-        count = len(one.names)
-        geometry[row, :count], present[row, :count] = one.geometry, True
-        suspects[row, :count] = one.suspects
-        seen = [
-            ids.get(name, 1) for name, seen in zip(one.names, one.detected, strict=True) if seen
-        ]
+    present = np.zeros(shape, bool)
+    suspects = np.zeros(shape, bool)
+    names = np.zeros(shape, int)
+    for row, one in enumerate(inputs):
+        present[row, : len(one.names)] = True
+        seen = [ids.get(name, 1) for name in compress(one.names, one.detected)]
         names[row, : len(seen)] = seen
-    arrays = (
-        np.array([one.statuses for one in evidence]),
-        np.array([one.steps for one in evidence]),
-        np.array([one.summary for one in evidence]),
-        geometry,
-        present,
-        suspects,
-        np.array([ids.get(one.desired, 1) for one in evidence]),
-        names,
-    )
-    return Batch(*map(torch.from_numpy, arrays))
+    geometry[present] = np.concatenate([one.geometry for one in inputs])
+    suspects[present] = np.concatenate([one.suspects for one in inputs])
+    statuses = np.array([one.statuses for one in inputs])
+    steps = np.array([one.steps for one in inputs])
+    summary = np.array([one.summary for one in inputs])
+    desired = np.array([ids.get(one.desired, 1) for one in inputs])
+    arrays = statuses, steps, summary, geometry, present, suspects, desired, names
+    return Batch._make(map(torch.from_numpy, arrays))
+
+
+def known_deviation(values: Tensor) -> Tensor:
+    """The standard deviation of the known values in each column; 0 where there are none."""
+    return ((values - values.nanmean(0)) ** 2).nanmean(0).sqrt().nan_to_num()
 
 
 class Scaler(nn.Module):
@@ -66,24 +67,20 @@ class Scaler(nn.Module):
     The rank resolves millimetres where the data is dense, whatever a signal's unit or range.
     """
 
-    mean: Tensor
-    deviation: Tensor
-    knots: Tensor
-
     def __init__(self, *shape: int) -> None:
         super().__init__()
-        self.register_buffer("mean", torch.zeros(shape))
-        self.register_buffer("deviation", torch.ones(shape))
-        self.register_buffer("knots", torch.zeros(*shape, KNOTS))
+        self.mean = nn.Buffer(torch.zeros(shape))
+        self.deviation = nn.Buffer(torch.ones(shape))
+        self.knots = nn.Buffer(torch.zeros(*shape, KNOTS))
 
     def fit(self, values: Tensor) -> None:
         values = values.reshape(-1, *self.mean.shape).double()
-        mean = values.nanmean(0)
-        deviation = ((values - mean) ** 2).nanmean(0).sqrt().nan_to_num()
-        self.mean[:], self.deviation[:] = mean.nan_to_num(), deviation.where(deviation > 1e-9, 1.0)
+        self.mean[:] = values.nanmean(0).nan_to_num()
+        deviation = known_deviation(values)
+        self.deviation[:] = deviation.where(deviation > 1e-9, 1.0)
+        thinned = values[:: len(values) // 20_000 + 1]
         levels = torch.linspace(0, 1, KNOTS, dtype=torch.double)
-        self.knots[:] = values[:: len(values) // 20_000 + 1].nanquantile(levels, 0).movedim(0, -1)
-        self.knots.nan_to_num_()
+        self.knots[:] = thinned.nanquantile(levels, 0).movedim(0, -1).nan_to_num()
 
     @override
     def forward(self, values: Tensor) -> Tensor:
@@ -113,12 +110,15 @@ def _layers(inputs: int, hidden: int, outputs: int, dropout: float) -> nn.Sequen
 
 
 class Network(nn.Module):
-    """See `Design` for the two ways in which it can read a sample."""
+    """Gives the logits of a sentence's words and of its culprit. `Design` says what it reads."""
 
     def __init__(self, design: Design, signals: int, actions: int, names: int, words: int) -> None:
         super().__init__()
-        self.design, size, wide = design, design.encoder_size, design.decoder_size
-        self.scale_steps, self.scale_geometry = Scaler(signals), Scaler(GEOMETRY_SIZE)
+        self.design = design
+        size = design.encoder_size
+        wide = design.decoder_size
+        self.scale_steps = Scaler(signals)
+        self.scale_geometry = Scaler(GEOMETRY_SIZE)
         self.scale_summary = Scaler(len(STATISTICS), signals)
         if design.geometry:
             context = 3 * len(STATISTICS) * signals + size
@@ -134,9 +134,8 @@ class Network(nn.Module):
             wide = size + signals + actions + self.read_desired.embedding_dim
         self.encoder = nn.GRU(size, size, batch_first=True)
         self.read_word = nn.Embedding(words, design.word_size)
-        self.decoder = nn.GRU(
-            design.word_size + size * design.feeds_context, wide, batch_first=True
-        )
+        fed = design.word_size + size if design.feeds_context else design.word_size
+        self.decoder = nn.GRU(fed, wide, batch_first=True)
         self.query = nn.Linear(wide, size, bias=False)
         self.write_word = nn.Linear(wide + size, words)
 
@@ -169,11 +168,13 @@ class Network(nn.Module):
         return Encoded(torch.cat((last[0], context), 1), memory, mask, entities, batch.suspects)
 
     def _encode_names(self, batch: Batch) -> Encoded:
-        states, mask = self.encoder(self.read_name(batch.names))[0], batch.names > 0
+        states = self.encoder(self.read_name(batch.names))[0]
+        mask = batch.names > 0
         last = states[torch.arange(len(states)), mask.sum(1) - 1]
         # An empty feature is masked: its score is zero.
-        raw = batch.summary[:, STATISTICS.index("last"), :, 0], _SIGNED_STATUS[batch.statuses]
-        start = torch.cat((last, *raw, self.read_desired(batch.desired)), 1)
+        signals = batch.summary[:, STATISTICS.index("last"), :, 0]
+        statuses = _SIGNED_STATUS[batch.statuses]
+        start = torch.cat((last, signals, statuses, self.read_desired(batch.desired)), 1)
         return Encoded(start, states, mask, states, mask)
 
     def decode(self, encoded: Encoded, tokens: Tensor) -> tuple[Tensor, Tensor]:
@@ -197,7 +198,6 @@ class Network(nn.Module):
         return logits.masked_fill(~encoded.suspects[:, None], -torch.inf)
 
     def _attend(self, encoded: Encoded, states: Tensor) -> Tensor:
-        scores = (
-            self.query(states) @ encoded.memory.transpose(1, 2) / encoded.memory.shape[2] ** 0.5
-        )
-        return scores.masked_fill(~encoded.mask[:, None], -torch.inf).softmax(2) @ encoded.memory
+        memory = encoded.memory
+        scores = self.query(states) @ memory.transpose(1, 2) / memory.shape[2] ** 0.5
+        return scores.masked_fill(~encoded.mask[:, None], -torch.inf).softmax(2) @ memory

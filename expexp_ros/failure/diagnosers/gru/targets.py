@@ -2,18 +2,13 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import NamedTuple
 
 from expexp_ros.errors import require_known
+from expexp_ros.failure.diagnosers.gru import trie
 from expexp_ros.failure.diagnosers.gru.design import Design
-from expexp_ros.failure.diagnosers.gru.inputs import Evidence, progress_evidence, read_evidence
-from expexp_ros.failure.diagnosers.gru.trie import (
-    Words,
-    failure_words,
-    names_culprit,
-    progress_words,
-)
-from expexp_ros.failure.explainer import Explainer
+from expexp_ros.failure.diagnosers.gru.inputs import Inputs, progress_inputs, read_inputs
 from expexp_ros.task.explanation import UNKNOWN
 from expexp_ros.task.features import action_statuses
 from expexp_ros.task.spec import Task
@@ -36,9 +31,11 @@ class Example:
     group: Hashable = None
 
 
-class Lesson(NamedTuple):
-    evidence: Evidence
-    words: Words
+class Target(NamedTuple):
+    """The words that the model is to write for these inputs, and the entity to point at."""
+
+    inputs: Inputs
+    words: trie.Words
     action: str = ""
     cause: str = UNKNOWN
     entity: int = NO_POINTER
@@ -51,38 +48,35 @@ def number_groups(examples: Sequence[Example]) -> list[int]:
     return [numbers.setdefault(key, len(numbers)) for key in keys]
 
 
-def read_lessons(task: Task, examples: Sequence[Example], design: Design) -> list[Lesson]:
-    lessons = []
-    for example, group in zip(examples, number_groups(examples), strict=True):
-        sample, cause, entity = example.sample, example.cause, NO_POINTER
-        evidence = read_evidence(task, sample, design.signals or task.signals)
-        if not (action := sample.failed_action):
-            words = progress_words(task, action_statuses(task, sample.state))
-            lessons.append(Lesson(evidence, words, group=group))
-            continue
-        require_known("action", action, task.actions)
-        require_known("cause", cause, [*task.causes, UNKNOWN])
-        if design.geometry and names_culprit(task, cause):
-            named = (i for i, name in enumerate(evidence.names) if name == example.culprit)
-            entity = next((i for i in named if evidence.suspects[i]), 0)
-        words = failure_words(task, action, cause)
-        lessons.append(Lesson(evidence, words, action, cause, entity, group))
-    return lessons
+def read_targets(task: Task, examples: Sequence[Example], design: Design) -> list[Target]:
+    pairs = zip(examples, number_groups(examples), strict=True)
+    return [_read_target(task, example, design, group) for example, group in pairs]
 
 
-def narration_lessons(explainer: Explainer, repeats: int) -> list[Lesson]:
-    """Each action under way after any number of finished ones, and all of them finished."""
-    task, count = explainer.task, len(explainer.task.actions)
-    done, idle = (Status.SUCCEEDED,), (Status.IDLE,)
-    stages = {done * count: repeats}
-    for active in range(count):
-        for finished in range(count):
-            others = done * finished + idle * (count - finished)
-            statuses = (*others[:active], Status.ACTIVE, *others[active + 1 :])
-            stages[statuses] = max(stages.get(statuses, 1), repeats * (finished == active))
-    return [
-        Lesson(progress_evidence(task, statuses, len(explainer.signals)), words)
-        for statuses, times in stages.items()
-        if (words := progress_words(task, statuses))
-        for _ in range(times)
-    ]
+def _read_target(task: Task, example: Example, design: Design, group: int) -> Target:
+    inputs = read_inputs(task, example.sample, design.signals or task.signals)
+    if not example.sample.failed_action:
+        words = trie.progress_words(task, action_statuses(task, example.sample.state))
+        return Target(inputs, words, group=group)
+    action = require_known("action", example.sample.failed_action, task.actions)
+    cause = require_known("cause", example.cause, [*task.causes, UNKNOWN])
+    entity = NO_POINTER
+    if design.geometry and trie.names_culprit(task, cause):
+        named = (i for i, name in enumerate(inputs.names) if name == example.culprit)
+        entity = next((i for i in named if inputs.suspects[i]), 0)
+    return Target(inputs, trie.failure_words(task, action, cause), action, cause, entity, group)
+
+
+def narration_targets(task: Task, signal_count: int, repeats: int) -> list[Target]:
+    """Teach narration: each action under way after any number of finished ones, and the end."""
+    count = len(task.actions)
+    stages = {(Status.SUCCEEDED,) * count: repeats}
+    for active, finished in product(range(count), repeat=2):
+        others = [Status.SUCCEEDED] * finished + [Status.IDLE] * (count - finished)
+        statuses = (*others[:active], Status.ACTIVE, *others[active + 1 :])
+        stages.setdefault(statuses, repeats if finished == active else 1)
+    targets = []
+    for statuses, times in stages.items():
+        inputs = progress_inputs(task, statuses, signal_count)
+        targets += times * [Target(inputs, trie.progress_words(task, statuses))]
+    return [target for target in targets if target.words]

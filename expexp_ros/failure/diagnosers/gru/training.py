@@ -3,21 +3,20 @@
 import warnings
 from collections.abc import Sequence
 
-import numpy as np
 import torch
 from sklearn.model_selection import StratifiedGroupKFold
 from torch.nn.functional import cross_entropy
 
 from expexp_ros.errors import ExpexpError
-from expexp_ros.failure.diagnosers.gru.descent import Course, descend
+from expexp_ros.failure.diagnosers.gru.descent import TrainingSet, descend
 from expexp_ros.failure.diagnosers.gru.design import DESIGNS, Design
 from expexp_ros.failure.diagnosers.gru.network import stack
 from expexp_ros.failure.diagnosers.gru.targets import (
     Example,
-    Lesson,
-    narration_lessons,
+    Target,
+    narration_targets,
     number_groups,
-    read_lessons,
+    read_targets,
 )
 from expexp_ros.failure.diagnosers.gru.trie import pointer_position
 from expexp_ros.failure.explainer import Explainer, Settings
@@ -39,35 +38,35 @@ def train(
     advance: Advance = ignore,
 ) -> Explainer:
     """Train a model. Unless `validation` is given, a fifth or less of the groups is held out."""
-    examples, validation = _sayable(task, examples), validation and _sayable(task, validation)
-    lessons = read_lessons(task, [*examples, *(validation or ())], design)
-    causes = tuple(cause for cause in task.causes if any(it.cause == cause for it in lessons))
-    if not causes:
+    examples = _sayable(task, examples)
+    targets = read_targets(task, examples + _sayable(task, validation or ()), design)
+    known = [it for it in targets if it.cause != UNKNOWN]
+    if not known:
         raise ExpexpError("There is no failure with a known cause to train on.")
-    names = () if design.geometry else sorted({n for it in lessons for n in it.evidence.names})
+    causes = tuple(cause for cause in task.causes if any(it.cause == cause for it in known))
+    names = () if design.geometry else sorted({n for it in targets for n in it.inputs.names})
     settings = Settings(task=task, design=design, causes=causes, names=tuple(names))
-    again = design.guarded and len(lessons) < PLENTY
+    retrain = design.guarded and len(targets) < PLENTY
     if validation is None:
-        fitted, held = _hold_out(lessons, 5 if again else 8, seed)
+        fitted, held = _hold_out(targets, 5 if retrain else 8, seed)
     else:
-        fitted, held = lessons[: len(examples)], lessons[len(examples) :]
-
-    def advance_part(share: float) -> None:
-        advance(share / (1 + again))
-
+        fitted = targets[: len(examples)]
+        held = targets[len(examples) :]
+    advance_part = _divide(advance, 2 if retrain else 1)
     explainer = _fit(settings, fitted, held, seed, advance_part)
     if design.guarded:
         temperature = _find_temperature(explainer, held)
-        if again:
-            explainer = _fit(settings, lessons, [], seed, advance_part)
+        if retrain:
+            explainer = _fit(settings, targets, [], seed, advance_part)
         explainer.settings = settings.model_copy(update={"temperature": temperature})
-        known = [it for it in lessons if it.cause != UNKNOWN]
-        explainer.familiarity.fit(
-            torch.from_numpy(np.array([it.evidence.summary for it in known])),
-            torch.tensor([causes.index(it.cause) for it in known]),
-            torch.tensor([it.group for it in known]),
-        )
+        summary = stack([it.inputs for it in known], ()).summary
+        labels = torch.tensor([causes.index(it.cause) for it in known])
+        explainer.distribution.fit(summary, labels, torch.tensor([it.group for it in known]))
     return explainer
+
+
+def _divide(advance: Advance, parts: int) -> Advance:
+    return lambda share: advance(share / parts)
 
 
 def _sayable(task: Task, examples: Sequence[Example]) -> list[Example]:
@@ -89,16 +88,11 @@ def cross_validate(
     if not splits:
         raise ExpexpError("Cross-validation needs at least two examples of one cause.")
     explanations: dict[int, Explanation] = {}
+    advance_part = _divide(advance, len(splits))
     for kept, held in splits:
-        model = train(
-            task,
-            [examples[i] for i in kept],
-            seed=seed,
-            advance=lambda share: advance(share / len(splits)),
-        )
-        explanations.update(
-            zip(held, model.explain([examples[i].sample for i in held]), strict=True)
-        )
+        model = train(task, [examples[i] for i in kept], seed=seed, advance=advance_part)
+        answers = model.explain([examples[i].sample for i in held])
+        explanations.update(zip(held, answers, strict=True))
     return [explanations[i] for i in range(len(examples))]
 
 
@@ -110,48 +104,45 @@ def _split(causes: list[str], groups: list[int], folds: int, seed: int) -> list[
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The least populated class")
         splitter = StratifiedGroupKFold(folds, shuffle=True, random_state=seed % 2**32)
-        return [
-            (a.tolist(), b.tolist()) for a, b in splitter.split(causes, causes, groups) if len(b)
-        ]
+        splits = splitter.split(causes, causes, groups)
+        return [(kept.tolist(), held.tolist()) for kept, held in splits if len(held)]
 
 
-def _hold_out(lessons: list[Lesson], folds: int, seed: int) -> tuple[list[Lesson], list[Lesson]]:
-    splits = _split([it.cause for it in lessons], [it.group for it in lessons], folds, seed)
-    kept, held = splits[0] if len(splits) > 1 else (range(len(lessons)), [])
-    return [lessons[i] for i in kept], [lessons[i] for i in held]
+def _hold_out(targets: list[Target], folds: int, seed: int) -> tuple[list[Target], list[Target]]:
+    splits = _split([it.cause for it in targets], [it.group for it in targets], folds, seed)
+    kept, held = splits[0] if len(splits) > 1 else (range(len(targets)), [])
+    return [targets[i] for i in kept], [targets[i] for i in held]
 
 
 def _fit(
-    settings: Settings, lessons: list[Lesson], held: list[Lesson], seed: int, advance: Advance
+    settings: Settings, targets: list[Target], held: list[Target], seed: int, advance: Advance
 ) -> Explainer:
     with torch.random.fork_rng():
         torch.manual_seed(seed)
         explainer = Explainer(settings)
-        lessons = lessons + narration_lessons(explainer, repeats=1 + len(lessons) // 200)
-        everything = lessons + held
-        batch = stack([it.evidence for it in everything], settings.names)
-        explainer.network.fit_scales(batch.rows(torch.arange(len(lessons))))
-        course = Course(
+        repeats = 1 + len(targets) // 200
+        targets = targets + narration_targets(settings.task, len(explainer.signals), repeats)
+        everything = targets + held
+        batch = stack([it.inputs for it in everything], settings.names)
+        explainer.network.fit_scales(batch.rows(torch.arange(len(targets))))
+        data = TrainingSet(
             explainer.network.scale(batch),
-            explainer.script.encode([it.words for it in everything]),
+            explainer.trie.encode([it.words for it in everything]),
             torch.tensor([pointer_position(it.words) for it in everything]),
             torch.tensor([it.entity for it in everything]),
         )
-        descend(explainer.network, course, len(lessons), advance)
+        descend(explainer.network, data, len(targets), advance)
     return explainer
 
 
-def _find_temperature(explainer: Explainer, held: list[Lesson]) -> float:
+def _find_temperature(explainer: Explainer, held: list[Target]) -> float:
     """The softening that makes held-out causes likeliest. It never makes the model surer."""
-    temperatures, losses = torch.logspace(0, 1, 41), torch.zeros(41)
+    temperatures = torch.logspace(0, 1, 41)
+    losses = torch.zeros_like(temperatures)
     for action in sorted({it.action for it in held if it.action}):
-        own, causes = (
-            [it for it in held if it.action == action],
-            explainer.script.choices[action].causes,
-        )
-        scores = explainer.score(action, stack([it.evidence for it in own], ()))[0]
-        labels = torch.tensor([causes.index(it.cause) for it in own])
-        losses += torch.stack(
-            [cross_entropy(scores / t, labels, reduction="sum") for t in temperatures]
-        )
+        own = [it for it in held if it.action == action]
+        scores = explainer.score(action, stack([it.inputs for it in own], ()))[0]
+        labels = torch.tensor([explainer.trie.choices[action].causes.index(it.cause) for it in own])
+        for i, temperature in enumerate(temperatures):
+            losses[i] += cross_entropy(scores / temperature, labels, reduction="sum")
     return float(temperatures[losses.argmin()])

@@ -1,7 +1,7 @@
 """The task file's sentences as words, and which word may follow which."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import torch
@@ -62,8 +62,8 @@ class Choices:
     pointers: Tensor
 
 
-class Script:
-    """Everything that a model of this task, trained on `causes`, may say."""
+class SentenceTrie:
+    """Holds the decoder to what a model of this task, trained on `causes`, may say."""
 
     def __init__(self, task: Task, causes: Collection[str]) -> None:
         groups: dict[str, list[tuple[str, Words]]] = {}
@@ -78,23 +78,24 @@ class Script:
         used = {word for group in groups.values() for _, words in group for word in words}
         self.vocabulary = ("<pad>", "<start>", "<end>", *sorted(used))
         self._index = {word: i for i, word in enumerate(self.vocabulary)}
-        self.choices = {
-            action: self._build_choices(task, group) for action, group in groups.items()
-        }
+        self.choices = {action: self._branch(task, group) for action, group in groups.items()}
         self.longest = 1 + max(len(words) for group in groups.values() for _, words in group)
 
     def encode(self, sentences: Sequence[Words]) -> Tensor:
         """Each sentence's tokens with the end mark, padded to one length."""
-        rows = [torch.tensor([*(self._index[word] for word in words), END]) for words in sentences]
+        rows = [torch.tensor(self._tokenize(words)) for words in sentences]
         return pad_sequence(rows, batch_first=True, padding_value=PAD)
 
     def decode(self, tokens: list[int]) -> Words:
         """The words before the end mark."""
         return tuple(self.vocabulary[token] for token in tokens[: [*tokens, END].index(END)])
 
-    def _build_choices(self, task: Task, group: list[tuple[str, Words]]) -> Choices:
+    def _tokenize(self, words: Words) -> Tokens:
+        return (*(self._index[word] for word in words), END)
+
+    def _branch(self, task: Task, group: list[tuple[str, Words]]) -> Choices:
         causes, sentences = zip(*group, strict=True)
-        rows = [(*(self._index[word] for word in words), END) for words in sentences]
+        rows = [self._tokenize(words) for words in sentences]
         following: dict[Tokens, set[int]] = defaultdict(set)
         for row in rows:
             for i, token in enumerate(row):
@@ -110,13 +111,10 @@ class Script:
             if not (stems and stems[-1][: len(start)] == start):
                 stems.append(start)
         tokens = pad_sequence([torch.tensor([*stem, PAD]) for stem in stems], batch_first=True)
-
-        def steps(starts: Iterable[Tokens]) -> Tensor:
-            found = (
-                next((k, len(s)) for k, stem in enumerate(stems) if stem[: len(s)] == s)
-                for s in starts
-            )
-            return torch.tensor([k * tokens.shape[1] + i for k, i in found], dtype=torch.long)
+        steps: dict[Tokens, int] = {}
+        for number, stem in enumerate(stems):
+            for i in range(len(stem) + 1):
+                steps.setdefault(stem[:i], number * tokens.shape[1] + i)
 
         words = torch.full((len(forks), len(rows)), PAD)
         taken = torch.zeros(*words.shape, len(rows))
@@ -126,8 +124,10 @@ class Script:
             for number, row in enumerate(rows):
                 if row[: len(start)] == start:
                     taken[fork, options.index(row[len(start)]), number] = 1.0
-        at_forks = steps(forks)[:, None], words, taken.flatten(0, 1)
-        return Choices(causes, sentences, tokens, *at_forks, (*pointers,), steps(pointers.values()))
+        at_forks = torch.tensor([steps[start] for start in forks], dtype=torch.long)[:, None]
+        at_pointers = torch.tensor([steps[start] for start in pointers.values()], dtype=torch.long)
+        taken = taken.flatten(0, 1)
+        return Choices(causes, sentences, tokens, at_forks, words, taken, (*pointers,), at_pointers)
 
 
 def names_culprit(task: Task, cause: str) -> bool:
