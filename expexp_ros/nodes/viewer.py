@@ -18,13 +18,13 @@ from expexp_ros.nodes.support.remote import SERVICES, Remote
 from expexp_ros.sources.messages import task_state_from_ros
 from expexp_ros.task.explanation import Explanation
 from expexp_ros.task.spec import load_task
-from expexp_ros.viewer.desk import Desk
+from expexp_ros.viewer.context import PageContext
 from expexp_ros.viewer.figures import Figure, label
 from expexp_ros.viewer.marks import CULPRIT, mark_failure
 from expexp_ros.viewer.page import SHOWS, Page
 from expexp_ros.viewer.server import PageServer
-from expexp_ros.viewer.story import Choice, Failure, Run, Story
 from expexp_ros.viewer.study import CONDITIONS, StudyLog
+from expexp_ros.viewer.view_model import Choice, EpisodeStatus, Failure, ViewModel
 
 OUTCOMES = {msg.SimulatorStatus.SUCCEEDED: "succeeded", msg.SimulatorStatus.ENDED: "ended"}
 EXPLAINERS = ("failure_explainer", "monitor", "why_not")
@@ -53,11 +53,13 @@ class ViewerNode(BaseNode):
         )
         log = log or (name and time.strftime(f"study-{name}-%Y%m%d-%H%M%S.jsonl"))
         study_log = StudyLog(Path(log).expanduser() if log else None, name)
-        story = self._story = Story(load_task(Path(task).expanduser()) if task else None, timeout)
+        model = self._model = ViewModel(
+            load_task(Path(task).expanduser()) if task else None, timeout
+        )
         self._server = PageServer(host, port)
         remote = Remote(self, () if shows == "robot" else SERVICES)
-        self._desk = Desk(self._server, story, CONDITIONS[name], study_log, remote)
-        self._page, self._has_scene = Page(self._desk, shows), shows == "fetch"
+        self._page_context = PageContext(self._server, model, CONDITIONS[name], study_log, remote)
+        self._page, self._has_scene = Page(self._page_context, shows), shows == "fetch"
         self._scene: Listener | None = None
         if shows != "robot":
             self._watch_simulation()
@@ -69,19 +71,19 @@ class ViewerNode(BaseNode):
             print(f"The study log is {study_log.path}", flush=True)
 
     def _watch_robot(self) -> None:
-        story = self._story
+        model = self._model
 
         def on_failure(message: msg.FailureExplanation) -> None:
-            story.hear_failure(explanation_from_ros(message), message.source)
+            model.hear_failure(explanation_from_ros(message), message.source)
 
         def on_standing(message: msg.ActiveFailures) -> None:
-            story.standing = [Failure(explanation_from_ros(m), m.source) for m in message.failures]
+            model.standing = [Failure(explanation_from_ros(m), m.source) for m in message.failures]
 
         def on_narration(message: msg.Narration) -> None:
-            story.hear_narration(message.robot_id, message.episode_id, message.text)
+            model.hear_narration(message.robot_id, message.episode_id, message.text)
 
         def on_state(message: msg.TaskState) -> None:
-            story.hear_state(task_state_from_ros(message))
+            model.hear_state(task_state_from_ros(message))
 
         Listener(self, msg.TaskState, "task_state", qos.GLANCE, on_state)
         Listener(self, msg.Narration, "task_narration", qos.GLANCE, on_narration)
@@ -90,28 +92,30 @@ class ViewerNode(BaseNode):
         Listener(self, DiagnosticArray, "/diagnostics", qos.GLANCE, self._on_diagnostics)
 
     def _watch_simulation(self) -> None:
-        story = self._story
+        model = self._model
 
         def on_status(m: msg.SimulatorStatus) -> None:
             offered = tuple(m.scenarios), tuple(m.objects)
-            story.run = Run(m.episode_id, OUTCOMES.get(m.outcome, ""), m.seed, m.object, *offered)
+            model.episode = EpisodeStatus(
+                m.episode_id, OUTCOMES.get(m.outcome, ""), m.seed, m.object, *offered
+            )
 
         def on_step(m: msg.AgentStep) -> None:
             choice = Choice(m.action, tuple(dict.fromkeys(m.valid_actions)))
-            story.hear_choice(m.robot_id, m.episode_id, m.step, choice)
+            model.hear_choice(m.robot_id, m.episode_id, m.step, choice)
 
         def on_view(m: msg.AgentView) -> None:
-            story.pictures.add(m.episode_id, m.step, bytes(m.rgb), (m.height, m.width), m.extent)
+            model.pictures.add(m.episode_id, m.step, bytes(m.rgb), (m.height, m.width), m.extent)
 
         Listener(self, msg.SimulatorStatus, "simulator_status", qos.HISTORY, on_status)
-        Listener(self, Bool, "agent_paused", qos.LATEST, lambda m: story.hear_pause(m.data))
+        Listener(self, Bool, "agent_paused", qos.LATEST, lambda m: model.hear_pause(m.data))
         Listener(self, msg.AgentStep, "agent_step", qos.HISTORY, on_step)
         Listener(self, msg.AgentView, "agent_view", qos.RECENT, on_view)
         self._watch_markers("house")
 
     def _watch_markers(self, layer: str) -> Listener:
         def show(message: MarkerArray) -> None:
-            self._desk.stage.show(layer, figures_from_ros(message))
+            self._page_context.renderer.show(layer, figures_from_ros(message))
 
         return Listener(self, MarkerArray, f"{layer}_markers", qos.LATEST, show)
 
@@ -121,7 +125,7 @@ class ViewerNode(BaseNode):
             if node in EXPLAINERS and (namespace or "/") == self.get_namespace():
                 # The other explainers complain of a silent input, which the page sees for itself.
                 kind = COMPLAINTS.get(status.level) if node == "monitor" else None
-                self._story.hear_watcher(node, (kind, status.message) if kind else None)
+                self._model.hear_watcher(node, (kind, status.message) if kind else None)
 
     def _refresh(self) -> None:
         """While no browser is open, nothing is shown and the moving scene is not asked for."""
@@ -132,15 +136,15 @@ class ViewerNode(BaseNode):
         elif self._scene and not wanted:
             self._scene.close()
             self._scene = None
-        self._desk.work()
+        self._page_context.work()
         if watched:
             self._page.refresh()
-        failure, state = self._story.failure, self._story.state
+        failure, state = self._model.failure, self._model.state
         self._marks.show(failure and failure.said, "map" if state else "base_link")
 
     def _draw_explanation(self, said: Explanation) -> list[Figure]:
         """The words over the robot, and the things concerned where the robot believes they are."""
-        state = self._story.state
+        state = self._model.state
         x, y, _ = state.pose if state else (0.0, 0.0, 0.0)
         words = label("sentence", f"{said.text}\n{said.recovery.text}", (x, y, 1.8), CULPRIT)
         wanted, things = (state.desired_object, state.entities) if state else ("", ())

@@ -1,10 +1,10 @@
 """The page's buttons and tabs, for a simulated robot or an agent."""
 
-from expexp_ros.viewer.asking import Asking
+from expexp_ros.viewer.camera import Camera
 from expexp_ros.viewer.cards import card
-from expexp_ros.viewer.desk import Desk, Reply
-from expexp_ros.viewer.director import Director
-from expexp_ros.viewer.trying import Trying
+from expexp_ros.viewer.context import PageContext, Reply
+from expexp_ros.viewer.scenario_panel import ScenarioPanel
+from expexp_ros.viewer.why_not_panel import WhyNotPanel
 
 PAUSE, GO_ON, NEXT = "Pause", "Go on", "Next run"
 
@@ -12,36 +12,36 @@ PAUSE, GO_ON, NEXT = "Pause", "Go on", "Next run"
 class Controls:
     """With `fetch`, there are scenarios, things and failures too."""
 
-    def __init__(self, desk: Desk, director: Director, fetch: bool) -> None:
-        self._desk, self._director, gui = desk, director, desk.gui
-        self._apply = desk.button("Do this and try again", self._apply_advice, visible=False)
+    def __init__(self, context: PageContext, camera: Camera, fetch: bool) -> None:
+        self._context, self._camera, gui = context, camera, context.gui
+        self._apply = context.button("Do this and try again", self._apply_advice, visible=False)
         self._refusal = gui.add_html("")
         self._playing = gui.add_button_group("The robot", [PAUSE, NEXT])
-        self._playing.on_click(desk.handler("play", self._play))
-        self._trying: Trying | None = None
-        if fetch and desk.condition.everything:
+        self._playing.on_click(context.handler("play", self._play))
+        self._scenarios: ScenarioPanel | None = None
+        if fetch and context.condition.everything:
             tabs = gui.add_tab_group()
             with tabs.add_tab("Why not?"):
-                self._asking = Asking(desk, director)
+                self._why_not = WhyNotPanel(context, camera)
             with tabs.add_tab("Try it yourself"):
-                self._trying = Trying(desk, self._go_on)
+                self._scenarios = ScenarioPanel(context, self._go_on)
             with tabs.add_tab("Earlier"):
                 self._earlier = gui.add_html("")
         else:
-            self._asking = Asking(desk, director)
-        desk.stage.on_click(desk.handler("place", self._on_place, director.place_of))
+            self._why_not = WhyNotPanel(context, camera)
+        context.renderer.on_click(context.handler("place", self._on_place, camera.place_of))
 
     def refresh(self) -> None:
-        story, trying = self._desk.story, self._trying
-        self._playing.options = GO_ON if story.paused else PAUSE, NEXT
-        self._asking.refresh()
-        if trying:
-            trying.refresh()
-            self._earlier.content = card("earlier", story.earlier, False)
-            self._apply.visible = bool(story.failure and story.failure.said.recovery.verb)
-            if not story.failure:
+        model, scenarios = self._context.model, self._scenarios
+        self._playing.options = GO_ON if model.paused else PAUSE, NEXT
+        self._why_not.refresh()
+        if scenarios:
+            scenarios.refresh()
+            self._earlier.content = card("earlier", model.earlier, False)
+            self._apply.visible = bool(model.failure and model.failure.said.recovery.verb)
+            if not model.failure:
                 self._refusal.content = ""
-        self._director.refresh(self._asking.step)
+        self._camera.refresh(self._why_not.step)
 
     def _apply_advice(self) -> None:
         def then(reply: Reply) -> None:
@@ -50,24 +50,24 @@ class Controls:
             else:
                 self._refusal.content = card("note", reply.message, "refused")
 
-        self._desk.call("apply_recovery", then)
+        self._context.call("apply_recovery", then)
 
     def _play(self, pressed: str) -> None:
         if pressed == NEXT:
-            self._desk.call("reset_agent", lambda _: self._go_on())
+            self._context.call("reset_agent", lambda _: self._go_on())
         elif pressed == PAUSE:
-            self._desk.pause(True)
+            self._context.pause(True)
         else:
             self._go_on()
 
     def _go_on(self) -> None:
-        self._asking.follow()
-        if self._trying:
-            self._trying.cancel()
-        self._desk.pause(False)
+        self._why_not.follow()
+        if self._scenarios:
+            self._scenarios.cancel()
+        self._context.pause(False)
 
     def _on_place(self, place: tuple[float, float] | None) -> None:
-        if place and self._trying and self._trying.moving:
-            self._trying.put_down(place)
+        if place and self._scenarios and self._scenarios.moving:
+            self._scenarios.put_down(place)
         elif place:
-            self._asking.ask_place(place)
+            self._why_not.ask_place(place)

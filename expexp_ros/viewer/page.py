@@ -2,10 +2,10 @@
 
 import time
 
+from expexp_ros.viewer.camera import Camera
 from expexp_ros.viewer.cards import card
+from expexp_ros.viewer.context import PageContext
 from expexp_ros.viewer.controls import Controls
-from expexp_ros.viewer.desk import Desk
-from expexp_ros.viewer.director import Director
 
 SHOWS = ("robot", "fetch", "agent")
 """A real robot's page has words alone, and nothing to press."""
@@ -16,52 +16,52 @@ ENDINGS = {"succeeded": "I have finished the task.", "ended": "The episode is ov
 class Page:
     """All browsers see the same page."""
 
-    def __init__(self, desk: Desk, shows: str) -> None:
-        self._desk, gui, simulated = desk, desk.gui, shows != "robot"
+    def __init__(self, context: PageContext, shows: str) -> None:
+        self._context, gui, simulated = context, context.gui, shows != "robot"
         gui.configure_theme(show_logo=False, show_share_button=False, brand_color=(23, 107, 230))
         gui.main_panel.dock_left()
         gui.main_panel.set_width(PANEL_WIDTH)
         gui.add_html(card("style", simulated))
         self._status, self._steps, self._said = (gui.add_html("") for _ in range(3))
-        self._director = Director(desk) if simulated else None
+        self._camera = Camera(context) if simulated else None
         self._controls, self._earlier = None, None
-        if self._director and desk.condition.mode is not None:
-            self._controls = Controls(desk, self._director, fetch=shows == "fetch")
-        elif desk.condition.everything:
+        if self._camera and context.condition.mode is not None:
+            self._controls = Controls(context, self._camera, fetch=shows == "fetch")
+        elif context.condition.everything:
             self._earlier = gui.add_html("")
         self._logged = "", ""
 
     def refresh(self) -> None:
-        """Show the story as it now stands."""
-        desk, story = self._desk, self._desk.story
-        liveness, words = story.liveness()
+        """Show the model as it now stands."""
+        context, model = self._context, self._context.model
+        liveness, words = model.liveness()
         self._status.content = card("status", liveness, words, int(time.monotonic()))
-        if desk.condition.everything:
-            self._steps.content = card("steps", story.steps())
+        if context.condition.everything:
+            self._steps.content = card("steps", model.steps())
         self._said.content = self._say(liveness)
         if self._earlier:
-            self._earlier.content = card("earlier", story.earlier, True)
+            self._earlier.content = card("earlier", model.earlier, True)
         if self._controls:
             self._controls.refresh()
-        elif self._director:
-            self._director.refresh()
+        elif self._camera:
+            self._camera.refresh()
 
     def _say(self, liveness: str) -> str:
-        story, condition = self._desk.story, self._desk.condition
-        failure, key, text = story.failure, "", ""
+        model, condition = self._context.model, self._context.condition
+        failure, key, text = model.failure, "", ""
         if failure and condition.failure:
             said, key = failure.said, failure.said.failure_id
-            text = said.text if condition.failure == "context" else story.failed_action_alone(said)
+            text = said.text if condition.failure == "context" else model.failed_action_alone(said)
         if text and (key, text) != self._logged:
-            self._desk.log.write("shown", failure_id=key, text=text)
+            self._context.log.write("shown", failure_id=key, text=text)
         self._logged = key, text
         if not condition.everything:
             return card("sentence", text, "failed")
         if failure:
             return card("failure", failure.said, failure.source)
-        if ending := ENDINGS.get(story.run.outcome):
+        if ending := ENDINGS.get(model.episode.outcome):
             return card("sentence", ending, "done")
         if liveness in ("silent", "waiting"):
             return ""
-        calm = "" if story.run.episode_id else "I know of nothing that is wrong."
-        return card("sentence", story.narration or calm)
+        calm = "" if model.episode.episode_id else "I know of nothing that is wrong."
+        return card("sentence", model.narration or calm)

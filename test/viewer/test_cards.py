@@ -10,7 +10,7 @@ from expexp_ros.failure.arbiter import Finding
 from expexp_ros.failure.logs.explain import EpisodeReport
 from expexp_ros.task.explanation import Candidate, Explanation, Recovery
 from expexp_ros.viewer.cards import card, write_report
-from expexp_ros.viewer.story import Failure
+from expexp_ros.viewer.view_model import Failure
 from expexp_ros.why_not import answer
 
 PIECES = ["<script>", "</p>", '"', "'", "<img src=x>", "&amp;", "{{ 1 }}", "<!--", "é", "a"]

@@ -9,7 +9,7 @@ from std_srvs.srv import SetBool, Trigger
 import expexp_ros.srv as srv
 from expexp_ros.nodes.support.base import BaseNode
 from expexp_ros.nodes.support.conversions import answer_from_ros, point_to_ros
-from expexp_ros.viewer.desk import Reply
+from expexp_ros.viewer.context import Reply
 
 SERVICES: dict[str, Any] = {
     "apply_recovery": Trigger,
@@ -24,7 +24,7 @@ NO_ANSWER = Reply(False, "The robot does not answer. Please try again.")
 
 
 class Remote:
-    """Implements `viewer.desk.Services`."""
+    """Implements `viewer.context.Services`."""
 
     def __init__(self, node: BaseNode, services: Iterable[str]) -> None:
         self._clients = {name: node.create_client(SERVICES[name], name) for name in services}

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from expexp_ros.viewer.cards import card
-from expexp_ros.viewer.desk import Desk, Reply
+from expexp_ros.viewer.context import PageContext, Reply
 from expexp_ros.viewer.scenery import THINGS
 
 TROUBLES = {
@@ -23,22 +23,22 @@ TROUBLES = {
 }
 
 
-class Trying:
+class ScenarioPanel:
     """While `moving`, the next click in the scene is where the chosen thing goes."""
 
-    def __init__(self, desk: Desk, go_on: Callable[[], None]) -> None:
-        self._desk, self._go_on, gui = desk, go_on, desk.gui
+    def __init__(self, context: PageContext, go_on: Callable[[], None]) -> None:
+        self._context, self._go_on, gui = context, go_on, context.gui
         self.moving = False
         self._object = gui.add_dropdown("Fetch the", [""])
         self._trouble = gui.add_dropdown("What happens", [""])
-        self._run_button = desk.button("Run it", self._run)
+        self._run_button = context.button("Run it", self._run)
         self._thing = gui.add_dropdown("Or move the", [""])
-        self._move_button = desk.button("Move it", self._pick_up, color="gray")
+        self._move_button = context.button("Move it", self._pick_up, color="gray")
         self._note = gui.add_html("")
 
     def refresh(self) -> None:
-        run = self._desk.story.run
-        things = [it.text for it in self._desk.stage.figures("scene") if it.group == THINGS]
+        run = self._context.model.episode
+        things = [it.text for it in self._context.renderer.figures("scene") if it.group == THINGS]
         troubles = [TROUBLES.get(name, name) for name in run.scenarios]
         for choices, options in (
             (self._object, run.objects),
@@ -50,7 +50,7 @@ class Trying:
         self._run_button.disabled, self._move_button.disabled = not run.scenarios, not things
 
     def put_down(self, place: tuple[float, float]) -> None:
-        self._desk.call(
+        self._context.call(
             "move_object", self._then(self._go_on), name=self._thing.value, position=place
         )
 
@@ -58,14 +58,14 @@ class Trying:
         self.moving, self._note.content = False, ""
 
     def _run(self) -> None:
-        run, chosen = self._desk.story.run, self._trouble.value
+        run, chosen = self._context.model.episode, self._trouble.value
         scenario = next((name for name in run.scenarios if TROUBLES.get(name) == chosen), chosen)
         task = {"object": self._object.value, "scenario": scenario, "seed": (run.seed + 1) % 2**32}
         self._set_scene(self._go_on, skip_harmless=True, **task)
 
     def _pick_up(self) -> None:
-        run = self._desk.story.run
-        self._desk.pause(True)
+        run = self._context.model.episode
+        self._context.pause(True)
         if run.outcome == "succeeded":
             # A thing that was moved before the new scene stood would be put back by it.
             self._set_scene(self._ask_for_place, object=run.object, seed=run.seed)
@@ -74,7 +74,7 @@ class Trying:
 
     def _set_scene(self, next_step: Callable[[], None], **task: object) -> None:
         self._note.content = card("note", "Setting the scene…")
-        self._desk.call("start_task", self._then(next_step), **task)
+        self._context.call("start_task", self._then(next_step), **task)
 
     def _ask_for_place(self) -> None:
         self.moving = True

@@ -17,7 +17,7 @@ FIELD_OF_VIEW = radians(35)
 _CUBE = trimesh.creation.box()
 
 
-class Stage:
+class Renderer:
     """Figures come in layers, and each call to `show` replaces one."""
 
     def __init__(self, server: viser.ViserServer) -> None:

@@ -29,7 +29,7 @@ class Choice(NamedTuple):
     valid: tuple[str, ...]
 
 
-class Run(NamedTuple):
+class EpisodeStatus(NamedTuple):
     """A simulated episode. `outcome` is succeeded or ended if it is over without a failure."""
 
     episode_id: str = ""
@@ -41,14 +41,14 @@ class Run(NamedTuple):
 
 
 @dataclass
-class Story:
+class ViewModel:
     """Of several robots, it follows the first that is heard, and then the last that failed."""
 
     task: Task | None = None
     timeout: float = 3.0
     state: TaskState | None = None
     narration: str = ""
-    run: Run = field(default_factory=Run)
+    run: EpisodeStatus = field(default_factory=EpisodeStatus)
     paused: bool = False
     failures: dict[str, Failure] = field(default_factory=dict)
     standing: list[Failure] = field(default_factory=list)

@@ -1,13 +1,13 @@
-"""What the parts of the page share: the widgets, the story, the stage and the robot's services."""
+"""What the parts of the page share: the widgets, the model, the renderer and the robot's services."""
 
 from collections.abc import Awaitable, Callable
 from queue import SimpleQueue
 from typing import Any, NamedTuple, Protocol
 
+from expexp_ros.viewer.renderer import Renderer
 from expexp_ros.viewer.server import PageServer
-from expexp_ros.viewer.stage import Stage
-from expexp_ros.viewer.story import Story
 from expexp_ros.viewer.study import Condition, StudyLog
+from expexp_ros.viewer.view_model import ViewModel
 from expexp_ros.why_not.answer import Answer
 
 
@@ -24,15 +24,20 @@ class Services(Protocol):
         """Call a service without waiting. `then` is always told how it went."""
 
 
-class Desk:
+class PageContext:
     """viser's threads only queue what is clicked. It is acted on in `work`."""
 
     def __init__(
-        self, server: PageServer, story: Story, condition: Condition, log: StudyLog, call: Services
+        self,
+        server: PageServer,
+        model: ViewModel,
+        condition: Condition,
+        log: StudyLog,
+        call: Services,
     ) -> None:
         self.gui: Any = server.gui
-        self.stage = Stage(server)
-        self.story, self.condition, self.log, self.call = story, condition, log, call
+        self.renderer = Renderer(server)
+        self.model, self.condition, self.log, self.call = model, condition, log, call
         self._jobs: SimpleQueue[Callable[[], None]] = SimpleQueue()
         server.on_client_connect(self._logging("opened"))
         server.on_client_disconnect(self._logging("closed"))
