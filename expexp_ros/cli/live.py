@@ -80,6 +80,14 @@ def why_not(
     """Ask a running agent why it did not take these actions."""
     from expexp_ros.nodes.support.asking import ask_why_not
 
-    question = {"robot_id": robot, "episode_id": episode, "step": step, "mode": mode}
-    if answer := ask_why_not(namespace, timeout, actions=actions, **question):
+    answer = ask_why_not(
+        namespace,
+        timeout,
+        actions=actions,
+        robot_id=robot,
+        episode_id=episode,
+        step=step,
+        mode=mode,
+    )
+    if answer:
         print(json.dumps(answer) if as_json else answer["text"])

@@ -43,20 +43,19 @@ class TranscriptNode(BaseNode):
 
     def _on_status(self, status: msg.SimulatorStatus) -> None:
         if status.episode_id != self._status.episode_id:
-            about = {
+            details = {
                 "Scenario": status.scenario,
                 "Object": status.object,
                 "Seed": str(status.seed),
                 "Simulator": status.simulator,
             }
-            self._say("\n" + "  ".join(f"{k}: {v}" for k, v in about.items() if v), "bold")
+            self._say("\n" + "  ".join(f"{k}: {v}" for k, v in details.items() if v), "bold")
         elif status.outcome == status.RUNNING:
             self._say("  Trying again.")
         if status.outcome == status.SUCCEEDED:
             mild = status.scenario != "none" and self._explained != status.episode_id
-            self._say(
-                "  Done." + " On this seed, the fault was too mild to matter." * mild, "green"
-            )
+            remark = " On this seed, the fault was too mild to matter." if mild else ""
+            self._say(f"  Done.{remark}", "green")
         elif status.outcome == status.ENDED:
             self._say("  The episode is over.")
         self._status = status

@@ -32,7 +32,7 @@ COMPLAINTS = {DiagnosticStatus.WARN: "waiting", DiagnosticStatus.STALE: "silent"
 
 
 class ViewerNode(BaseNode):
-    """Runs in a process of its own, so that no browser can hold up an explanation."""
+    """Feeds the page from the topics, in its own process, so that no browser delays the robot."""
 
     def __init__(self) -> None:
         super().__init__("viewer")
@@ -53,13 +53,14 @@ class ViewerNode(BaseNode):
         )
         log = log or (name and time.strftime(f"study-{name}-%Y%m%d-%H%M%S.jsonl"))
         study_log = StudyLog(Path(log).expanduser() if log else None, name)
-        model = self._model = ViewModel(
-            load_task(Path(task).expanduser()) if task else None, timeout
-        )
+        self._view_model = ViewModel(load_task(Path(task).expanduser()) if task else None, timeout)
         self._server = PageServer(host, port)
         remote = Remote(self, () if shows == "robot" else SERVICES)
-        self._page_context = PageContext(self._server, model, CONDITIONS[name], study_log, remote)
-        self._page, self._has_scene = Page(self._page_context, shows), shows == "fetch"
+        self._page_context = PageContext(
+            self._server, self._view_model, CONDITIONS[name], study_log, remote
+        )
+        self._page = Page(self._page_context, shows)
+        self._has_scene = shows == "fetch"
         self._scene: Listener | None = None
         if shows != "robot":
             self._watch_simulation()
@@ -71,19 +72,21 @@ class ViewerNode(BaseNode):
             print(f"The study log is {study_log.path}", flush=True)
 
     def _watch_robot(self) -> None:
-        model = self._model
+        view_model = self._view_model
 
         def on_failure(message: msg.FailureExplanation) -> None:
-            model.hear_failure(explanation_from_ros(message), message.source)
+            view_model.hear_failure(explanation_from_ros(message), message.source)
 
         def on_standing(message: msg.ActiveFailures) -> None:
-            model.standing = [Failure(explanation_from_ros(m), m.source) for m in message.failures]
+            view_model.standing = [
+                Failure(explanation_from_ros(m), m.source) for m in message.failures
+            ]
 
         def on_narration(message: msg.Narration) -> None:
-            model.hear_narration(message.robot_id, message.episode_id, message.text)
+            view_model.hear_narration(message.robot_id, message.episode_id, message.text)
 
         def on_state(message: msg.TaskState) -> None:
-            model.hear_state(task_state_from_ros(message))
+            view_model.hear_state(task_state_from_ros(message))
 
         Listener(self, msg.TaskState, "task_state", qos.GLANCE, on_state)
         Listener(self, msg.Narration, "task_narration", qos.GLANCE, on_narration)
@@ -92,23 +95,29 @@ class ViewerNode(BaseNode):
         Listener(self, DiagnosticArray, "/diagnostics", qos.GLANCE, self._on_diagnostics)
 
     def _watch_simulation(self) -> None:
-        model = self._model
+        view_model = self._view_model
 
         def on_status(m: msg.SimulatorStatus) -> None:
-            offered = tuple(m.scenarios), tuple(m.objects)
-            model.episode = EpisodeStatus(
-                m.episode_id, OUTCOMES.get(m.outcome, ""), m.seed, m.object, *offered
+            view_model.episode = EpisodeStatus(
+                episode_id=m.episode_id,
+                outcome=OUTCOMES.get(m.outcome, ""),
+                seed=m.seed,
+                object=m.object,
+                scenarios=tuple(m.scenarios),
+                objects=tuple(m.objects),
             )
 
         def on_step(m: msg.AgentStep) -> None:
             choice = Choice(m.action, tuple(dict.fromkeys(m.valid_actions)))
-            model.hear_choice(m.robot_id, m.episode_id, m.step, choice)
+            view_model.hear_choice(m.robot_id, m.episode_id, m.step, choice)
 
         def on_view(m: msg.AgentView) -> None:
-            model.pictures.add(m.episode_id, m.step, bytes(m.rgb), (m.height, m.width), m.extent)
+            view_model.pictures.add(
+                m.episode_id, m.step, bytes(m.rgb), (m.height, m.width), m.extent
+            )
 
         Listener(self, msg.SimulatorStatus, "simulator_status", qos.HISTORY, on_status)
-        Listener(self, Bool, "agent_paused", qos.LATEST, lambda m: model.hear_pause(m.data))
+        Listener(self, Bool, "agent_paused", qos.LATEST, lambda m: view_model.hear_pause(m.data))
         Listener(self, msg.AgentStep, "agent_step", qos.HISTORY, on_step)
         Listener(self, msg.AgentView, "agent_view", qos.RECENT, on_view)
         self._watch_markers("house")
@@ -125,10 +134,10 @@ class ViewerNode(BaseNode):
             if node in EXPLAINERS and (namespace or "/") == self.get_namespace():
                 # The other explainers complain of a silent input, which the page sees for itself.
                 kind = COMPLAINTS.get(status.level) if node == "monitor" else None
-                self._model.hear_watcher(node, (kind, status.message) if kind else None)
+                self._view_model.hear_explainer(node, (kind, status.message) if kind else None)
 
     def _refresh(self) -> None:
-        """While no browser is open, nothing is shown and the moving scene is not asked for."""
+        """Act on clicks and redraw. Without a browser, the page and the moving scene are idle."""
         watched = bool(self._server.get_clients())
         wanted = watched and self._has_scene
         if wanted and not self._scene:
@@ -136,18 +145,19 @@ class ViewerNode(BaseNode):
         elif self._scene and not wanted:
             self._scene.close()
             self._scene = None
-        self._page_context.work()
+        self._page_context.handle_input()
         if watched:
             self._page.refresh()
-        failure, state = self._model.failure, self._model.state
-        self._marks.show(failure and failure.said, "map" if state else "base_link")
+        failure = self._view_model.failure
+        self._marks.show(failure and failure.said, "map" if self._view_model.state else "base_link")
 
     def _draw_explanation(self, said: Explanation) -> list[Figure]:
         """The words over the robot, and the things concerned where the robot believes they are."""
-        state = self._model.state
+        state = self._view_model.state
         x, y, _ = state.pose if state else (0.0, 0.0, 0.0)
         words = label("sentence", f"{said.text}\n{said.recovery.text}", (x, y, 1.8), CULPRIT)
-        wanted, things = (state.desired_object, state.entities) if state else ("", ())
+        wanted = state.desired_object if state else ""
+        things = state.entities if state else ()
         return [words, *mark_failure(said, wanted, things, (x, y, 0.0))]
 
     @override

@@ -32,7 +32,7 @@ def card(name: str, *arguments: object) -> str:
 
 
 def write_report(path: Path, reports: Sequence["EpisodeReport"]) -> None:
-    """One file with no script, and no link to anything outside it."""
+    """Write the report of recorded episodes: one file, with no script and no outside link."""
     text = _TEMPLATES.get_template("report.html").render(reports=reports)
     try:
         path.write_text(text, encoding="utf-8", errors="replace")

@@ -1,9 +1,10 @@
-"""What the parts of the page share: the widgets, the model, the renderer and the robot's services."""
+"""What the parts of the page share: widgets, view model, renderer and the robot's services."""
 
 from collections.abc import Awaitable, Callable
 from queue import SimpleQueue
 from typing import Any, NamedTuple, Protocol
 
+from expexp_ros.viewer.cards import card
 from expexp_ros.viewer.renderer import Renderer
 from expexp_ros.viewer.server import PageServer
 from expexp_ros.viewer.study import Condition, StudyLog
@@ -20,27 +21,35 @@ class Reply(NamedTuple):
 
 
 class Services(Protocol):
+    """The page's way to the robot's services."""
+
     def __call__(self, service: str, then: Callable[[Reply], None], /, **request: Any) -> None:
         """Call a service without waiting. `then` is always told how it went."""
 
 
 class PageContext:
-    """viser's threads only queue what is clicked. It is acted on in `work`."""
+    """Gives the page's parts what they share, and brings a person's input to the node's thread.
+
+    viser's threads only queue what is clicked. It is acted on in `handle_input`.
+    """
 
     def __init__(
         self,
         server: PageServer,
-        model: ViewModel,
+        view_model: ViewModel,
         condition: Condition,
         log: StudyLog,
         call: Services,
     ) -> None:
         self.gui: Any = server.gui
         self.renderer = Renderer(server)
-        self.model, self.condition, self.log, self.call = model, condition, log, call
+        self.view_model = view_model
+        self.condition = condition
+        self.log = log
+        self.call = call
         self._jobs: SimpleQueue[Callable[[], None]] = SimpleQueue()
-        server.on_client_connect(self._logging("opened"))
-        server.on_client_disconnect(self._logging("closed"))
+        server.on_client_connect(self._log_browser("opened"))
+        server.on_client_disconnect(self._log_browser("closed"))
 
     def handler(
         self,
@@ -65,19 +74,33 @@ class PageContext:
 
         return receive
 
-    def button(self, label: str, act: Callable[[], None], **looks: Any) -> Any:
-        button = self.gui.add_button(label, **looks)
+    def add_button(
+        self, label: str, act: Callable[[], None], *, visible: bool = True, color: str | None = None
+    ) -> Any:
+        button = self.gui.add_button(label, visible=visible, color=color)
         button.on_click(self.handler(label, lambda _: act()))
         return button
 
     def pause(self, paused: bool) -> None:
         self.call("pause_agent", lambda _: None, data=paused)
 
-    def work(self) -> None:
+    def handle_input(self) -> None:
         while not self._jobs.empty():
             self._jobs.get()()
 
-    def _logging(self, event: str) -> Callable[[Any], None]:
+    def _log_browser(self, event: str) -> Callable[[Any], None]:
         return lambda client: self._jobs.put(
             lambda: self.log.write(event, browser=client.client_id)
         )
+
+
+def unless_refused(next_step: Callable[[], None], note: Any) -> Callable[[Reply], None]:
+    """A reply handler that takes the next step, or shows in `note` why the robot refused."""
+
+    def hear(reply: Reply) -> None:
+        if reply.success:
+            next_step()
+        else:
+            note.content = card("note", reply.message, "refused")
+
+    return hear

@@ -9,6 +9,8 @@ from expexp_ros.task.state import Vector
 
 type Colour = tuple[float, float, float, float]
 """Red, green, blue and opacity, from 0 to 1."""
+type Place = tuple[float, float]
+"""A point of the map: x and y."""
 type Kind = Literal["box", "cylinder", "sphere", "text", "line", "tiles"]
 INK: Colour = (0.1, 0.12, 0.16, 1.0)
 

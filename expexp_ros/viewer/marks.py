@@ -19,7 +19,8 @@ def mark_failure(
     colours |= {name: CULPRIT for name in (said.culprit, said.recovery.target) if name != wanted}
     figures = []
     for thing in things:
-        (x, y, z), size = thing.position, thing.size
+        x, y, z = thing.position
+        size = thing.size
         if thing.name and thing.name in colours and isfinite(x + y + z + sum(size)):
             colour = colours[thing.name]
             figures.append(_ring((x, y, z - size[2] / 2), hypot(*size[:2]) / 2 + 0.02, colour))

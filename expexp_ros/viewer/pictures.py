@@ -13,7 +13,7 @@ MAX_STEPS = 500
 
 
 class Pictures:
-    """Those of one episode, by step. They are kept compressed."""
+    """Keeps one episode's pictures, compressed, so that a person can go back to a step."""
 
     def __init__(self) -> None:
         self.episode_id = ""
@@ -35,7 +35,8 @@ class Pictures:
         if not (0 < pixels <= MAX_PIXELS and len(rgb) == 3 * pixels):
             raise ExpexpError(f"A picture has 3 bytes for each of up to {MAX_PIXELS} pixels.")
         if episode_id != self.episode_id:
-            self.episode_id, self._kept = episode_id, {}
+            self.episode_id = episode_id
+            self._kept = {}
         self._kept[step] = zlib.compress(rgb, 1), shape, tuple(extent)
         if len(self._kept) > MAX_STEPS:
             del self._kept[min(self._kept)]

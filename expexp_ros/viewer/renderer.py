@@ -11,17 +11,18 @@ import trimesh
 import viser
 
 from expexp_ros.task.state import Vector
-from expexp_ros.viewer.figures import Figure
+from expexp_ros.viewer.figures import Figure, Place
 
 FIELD_OF_VIEW = radians(35)
 _CUBE = trimesh.creation.box()
 
 
 class Renderer:
-    """Figures come in layers, and each call to `show` replaces one."""
+    """Keeps the 3D view of every browser up to date. Figures come in named layers."""
 
     def __init__(self, server: viser.ViserServer) -> None:
-        self._server, self._scene = server, server.scene
+        self._server = server
+        self._scene = server.scene
         self._layers: dict[str, list[tuple[Figure, Any]]] = {}
         self._view: tuple[Vector, Vector, float, float] | None = None
         self._rows_down = False
@@ -30,7 +31,7 @@ class Renderer:
         self._scene.add_light_hemisphere(
             "/sky", ground_color=(190, 190, 200), intensity=1.5, position=(0, 0, 1)
         )
-        server.on_client_connect(self._welcome)
+        server.on_client_connect(self._follow_window)
 
     def on_click(self, callback: Callable[[Any], Any]) -> None:
         self._scene.on_click()(callback)
@@ -39,7 +40,7 @@ class Renderer:
         return [figure for figure, _ in self._layers.get(layer, ())]
 
     def show(self, layer: str, figures: Sequence[Figure]) -> None:
-        """A figure that has only moved keeps its node."""
+        """Replace a layer's figures. One that has only moved keeps its node."""
         shown = []
         figures = [_mirror(one) if self._rows_down else one for one in figures if one.is_drawable]
         with self._server.atomic():
@@ -51,7 +52,8 @@ class Renderer:
                         node.remove()
                     node = figure and self._add(f"/{layer}/{number}", figure)
                 elif node and figure.pose != old.pose:
-                    node.position, node.wxyz = figure.pose.position, figure.pose.orientation
+                    node.position = figure.pose.position
+                    node.wxyz = figure.pose.orientation
                 if figure:
                     shown.append((figure, node))
         self._layers[layer] = shown
@@ -82,7 +84,8 @@ class Renderer:
         heading: float = 90,
     ) -> None:
         """Fit so much around `target` into every view. Angles are degrees down and from east."""
-        down, along = radians(tilt), radians(heading)
+        down = radians(tilt)
+        along = radians(heading)
         sight = cos(along) * cos(down), sin(along) * cos(down), -sin(down)
         view = target, sight, half_width, half_height
         if view != self._view:
@@ -92,7 +95,7 @@ class Renderer:
 
     def place_under(
         self, origin: Vector, direction: Vector, tops: Sequence[Figure]
-    ) -> tuple[float, float] | None:
+    ) -> Place | None:
         """Where in the map a ray meets the top of one of the boxes `tops`, or else the ground."""
         if direction[2] >= 0:
             return None
@@ -108,7 +111,7 @@ class Renderer:
         x, y, _ = at(0.0).tolist()
         return x, -y if self._rows_down else y
 
-    def _welcome(self, client: viser.ClientHandle) -> None:
+    def _follow_window(self, client: viser.ClientHandle) -> None:
         """Aim a new camera, and again whenever its window changes shape."""
         aspect = 0.0
 
@@ -125,27 +128,31 @@ class Renderer:
         if self._view:
             target, sight, half_width, half_height = self._view
             half = max(half_width / client.camera.aspect, half_height)
+            distance = 1.08 * half / tan(FIELD_OF_VIEW / 2)
             with client.atomic():
                 client.camera.fov = FIELD_OF_VIEW
-                client.camera.position = target - np.multiply(
-                    sight, 1.08 * half / tan(FIELD_OF_VIEW / 2)
-                )
+                client.camera.position = target - np.multiply(sight, distance)
                 client.camera.look_at = target
 
     def _add(self, name: str, figure: Figure) -> Any:
-        scene, (width, _, height) = self._scene, figure.size
+        scene = self._scene
+        width, _, height = figure.size
         colour = np.multiply(figure.colour[:3], 255).astype(np.uint8)
-        where: dict[str, Any] = {"position": figure.pose.position, "wxyz": figure.pose.orientation}
-        solid: dict[str, Any] = {"color": colour, **where}
+        at = figure.pose.position
+        wxyz = figure.pose.orientation
         match figure.kind:
             case "box":
-                return scene.add_box(name, dimensions=figure.size, **solid)
+                return scene.add_box(name, colour, figure.size, position=at, wxyz=wxyz)
             case "cylinder":
-                return scene.add_cylinder(name, width / 2, height, **solid)
+                return scene.add_cylinder(name, width / 2, height, colour, position=at, wxyz=wxyz)
             case "sphere":
-                return scene.add_icosphere(name, width / 2, subdivisions=2, **solid)
+                return scene.add_icosphere(
+                    name, width / 2, colour, subdivisions=2, position=at, wxyz=wxyz
+                )
             case "text":
-                return scene.add_label(name, figure.text, anchor="bottom-center", **where)
+                return scene.add_label(
+                    name, figure.text, anchor="bottom-center", position=at, wxyz=wxyz
+                )
             case "line":
                 segments = np.array(list(pairwise(figure.points)))
                 return scene.add_line_segments(name, segments, colour, thickness=width)
@@ -163,5 +170,6 @@ class Renderer:
 
 
 def _mirror(figure: Figure) -> Figure:
-    (x, y, z), points = figure.pose.position, tuple((a, -b, c) for a, b, c in figure.points)
+    x, y, z = figure.pose.position
+    points = tuple((a, -b, c) for a, b, c in figure.points)
     return replace(figure, pose=replace(figure.pose, position=(x, -y, z)), points=points)

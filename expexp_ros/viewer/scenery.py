@@ -10,14 +10,16 @@ from expexp_ros.sim.scene import Scene
 from expexp_ros.sim.shapes import Pose, Shape
 from expexp_ros.viewer.figures import Figure, label
 
-FLOOR, THINGS, ROBOT = "floor", "things", "robot"
+FLOOR = "floor"
+THINGS = "things"
+ROBOT = "robot"
 CUT_HEIGHT = 0.4
 """Walls are drawn only so high, so that one can see into the rooms."""
 _MARKINGS = {plan.STAIRS: "stairs", plan.WET_FLOOR: "wet floor", plan.RUG: "rug"}
 
 
 def draw_house(house: House) -> list[Figure]:
-    """All that does not move."""
+    """Draw all that does not move."""
     x, y = centre_of((house.width - 1, house.height - 1))
     floor = Shape("box", (x, y, 0.04), Pose((x / 2, y / 2, -0.02)), FLOOR_COLOUR)
     figures = [_solid(FLOOR, floor), *(_solid("house", _cut(s)) for s in house_shapes(house))]
@@ -30,8 +32,9 @@ def draw_house(house: House) -> list[Figure]:
 
 
 def draw_scene(scene: Scene) -> list[Figure]:
-    """All that moves. The robot's base comes first."""
-    poses, figures = fetch.link_poses(scene.robot, scene.joints), []
+    """Draw all that moves. The robot's base comes first."""
+    poses = fetch.link_poses(scene.robot, scene.joints)
+    figures = []
     for link in fetch.LINKS:
         if link.parent:
             poses[link.name] = poses[link.parent].carrying(poses[link.name])

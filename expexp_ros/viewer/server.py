@@ -13,7 +13,7 @@ from expexp_ros.errors import ExpexpError
 
 
 class PageServer(viser.ViserServer):
-    """If `port` is taken, the next free one is used. `address` says which."""
+    """Serves the page at `address`: on `port`, or the next free one if that is taken."""
 
     def __init__(self, host: str, port: int) -> None:
         try:  # viser would wait for ever.
@@ -22,14 +22,13 @@ class PageServer(viser.ViserServer):
             raise ExpexpError(f"Cannot serve the page on {host!r}: {error}.") from error
         with redirect_stdout(StringIO()):
             super().__init__(host, port, label="expexp_ros", verbose=False)
-        self.address = (
-            f"http://{socket.gethostname() if host == '0.0.0.0' else host}:{self.get_port()}"
-        )
+        name = socket.gethostname() if host == "0.0.0.0" else host
+        self.address = f"http://{name}:{self.get_port()}"
         self._websock_server.on_client_connect(self._refuse_other_sites)
 
     @override
     def request_share_url(self, verbose: bool = True) -> None:
-        """viser would open a public tunnel for any browser that asks."""
+        """Refuse to share the page: viser would open a public tunnel for any browser that asks."""
 
     @override
     def stop(self) -> None:
@@ -37,7 +36,7 @@ class PageServer(viser.ViserServer):
             super().stop()
 
     async def _refuse_other_sites(self, client: Any) -> None:
-        """Any web site that is open in the user's browser may try to connect."""
+        """Drop a connection from another web site. Any that is open in the browser may try one."""
         connection: Any = self._websock_server._live_connections[client.client_id]
         headers = connection.request.headers
         if not is_own_page(headers.get("Origin", ""), headers.get("Host", ""), self.get_host()):
@@ -48,7 +47,8 @@ def is_own_page(origin: str, asked_for: str, host: str) -> bool:
     """Whether a browser's connection comes from our page, under a name that no site can take."""
     if urlsplit(origin).netloc != asked_for:
         return False
-    name, own = urlsplit(origin).hostname or "", socket.gethostname().lower()
+    name = urlsplit(origin).hostname or ""
+    own = socket.gethostname().lower()
     try:
         return bool(ip_address(name))
     except ValueError:

@@ -34,7 +34,7 @@ CONDITIONS = {
 
 
 class StudyLog:
-    """Appends a JSON object for each event. Without a path, it writes nothing."""
+    """Records what a participant saw and did, one JSON object a line. It needs a path to write."""
 
     def __init__(self, path: Path | None, condition: str) -> None:
         self.path = path

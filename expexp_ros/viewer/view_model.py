@@ -42,13 +42,16 @@ class EpisodeStatus(NamedTuple):
 
 @dataclass
 class ViewModel:
-    """Of several robots, it follows the first that is heard, and then the last that failed."""
+    """Holds all that the page shows, apart from any widget.
+
+    Of several robots, it follows the first that is heard, and then the last that failed.
+    """
 
     task: Task | None = None
     timeout: float = 3.0
     state: TaskState | None = None
     narration: str = ""
-    run: EpisodeStatus = field(default_factory=EpisodeStatus)
+    episode: EpisodeStatus = field(default_factory=EpisodeStatus)
     paused: bool = False
     failures: dict[str, Failure] = field(default_factory=dict)
     standing: list[Failure] = field(default_factory=list)
@@ -57,7 +60,7 @@ class ViewModel:
     """The robot and the episode of `choices`."""
     pictures: Pictures = field(default_factory=Pictures)
     _state_at: float = -inf
-    _watchers: dict[str, tuple[float, tuple[str, str] | None]] = field(default_factory=dict)
+    _explainers: dict[str, tuple[float, tuple[str, str] | None]] = field(default_factory=dict)
 
     @property
     def failure(self) -> Failure | None:
@@ -76,7 +79,8 @@ class ViewModel:
         if known is None or state.robot_id == robot or state.robot_id == known.robot_id:
             if known and (known.robot_id, known.episode_id) != (state.robot_id, state.episode_id):
                 self.narration = ""
-            self.state, self._state_at = state, time.monotonic()
+            self.state = state
+            self._state_at = time.monotonic()
 
     def hear_narration(self, robot_id: str, episode_id: str, text: str) -> None:
         if self.state and (self.state.robot_id, self.state.episode_id) == (robot_id, episode_id):
@@ -89,42 +93,45 @@ class ViewModel:
 
     def hear_choice(self, robot_id: str, episode_id: str, step: int, choice: Choice) -> None:
         if self.chooser != (robot_id, episode_id):
-            self.chooser, self.choices = (robot_id, episode_id), {}
+            self.chooser = robot_id, episode_id
+            self.choices = {}
         self.choices[step] = choice
         if len(self.choices) > MAX_STEPS:
             del self.choices[min(self.choices)]
 
-    def hear_watcher(self, name: str, complaint: tuple[str, str] | None) -> None:
-        """A sign of life from an explainer. A `complaint` is as `liveness` returns it."""
-        self._watchers[name] = time.monotonic(), complaint
+    def hear_explainer(self, name: str, complaint: tuple[str, str] | None) -> None:
+        """Note a sign of life from an explainer. A `complaint` is as `liveness` returns it."""
+        self._explainers[name] = time.monotonic(), complaint
 
     def hear_pause(self, paused: bool) -> None:
-        self.paused, self._state_at = paused, time.monotonic()
+        self.paused = paused
+        self._state_at = time.monotonic()
 
     def liveness(self) -> tuple[str, str]:
         """One of live, paused, waiting and silent, and words for it."""
-        now, times = time.monotonic(), [at for at, _ in self._watchers.values()]
+        now = time.monotonic()
+        times = [at for at, _ in self._explainers.values()]
         if not (times or self.state):
             return "waiting", "Waiting for the robot"
         if self.paused:
             return "paused", "Paused"
-        if (age := now - (self._state_at if self.state else max(times))) > self.timeout:
+        age = now - (self._state_at if self.state else max(times))
+        if age > self.timeout:
             return "silent", f"The robot has been silent for {age:.0f} s"
-        if times and (age := now - min(times)) > self.timeout:
+        age = now - min(times, default=now)
+        if age > self.timeout:
             return "silent", f"The robot's explainer has been silent for {age:.0f} s"
-        return next((said for _, said in self._watchers.values() if said), ("live", "Live"))
+        return next((said for _, said in self._explainers.values() if said), ("live", "Live"))
 
     def steps(self) -> list[tuple[str, str]]:
         """Each action's label and status."""
-        return (
-            [(self._label(a), a.status.name.lower()) for a in self.state.actions]
-            if self.state
-            else []
-        )
+        actions = self.state.actions if self.state else ()
+        return [(self._label(action), action.status.name.lower()) for action in actions]
 
     def failed_action_alone(self, said: Explanation) -> str:
         """The action-based sentence, once the state that it rests on has come."""
-        state, action = self.state, self.task and self.task.actions.get(said.failed_action)
+        state = self.state
+        action = self.task and self.task.actions.get(said.failed_action)
         if not (self.task and state and action and state.episode_id == said.episode_id):
             return ""
         failed = any(one.status == Status.FAILED for one in state.actions)

@@ -7,7 +7,7 @@ from math import inf
 import numpy as np
 
 from expexp_ros.sim.shapes import Pose
-from expexp_ros.viewer.figures import Colour, Figure, label, line
+from expexp_ros.viewer.figures import Colour, Figure, Place, label, line
 from expexp_ros.why_not.answer import Answer, HeatMap
 
 MINE: Colour = (0.09, 0.42, 0.9, 1.0)
@@ -17,18 +17,21 @@ _HOT: Colour = (0.25, 0.03, 0.5, 0.6)
 
 
 def draw_ways(answer: Answer, extent: Sequence[float] = EVERYWHERE) -> list[Figure]:
-    """Each path up to where it leaves `extent`: a picture's left, right, bottom and top edge.
+    """Draw each path until it leaves `extent`: a picture's left, right, bottom and top edge.
 
     They run a little to their own sides, so that a stretch that they share shows both.
     """
-    left, right, (low, high) = extent[0], extent[1], sorted(extent[2:])
-    figures, step = [], _spacing([*answer.agent_path.points, *answer.user_path.points])
+    left, right = extent[:2]
+    low, high = sorted(extent[2:])
+    step = _spacing([*answer.agent_path.points, *answer.user_path.points])
+    figures = []
     for group, path, colour, side in (
         ("agent_path", answer.agent_path, MINE, 0.1 * step),
         ("user_path", answer.user_path, YOURS, -0.1 * step),
     ):
         seen = takewhile(lambda at: left <= at[0] <= right and low <= at[1] <= high, path.points)
-        if points := [(x + side, y + side, 0.08) for x, y in seen]:
+        points = [(x + side, y + side, 0.08) for x, y in seen]
+        if points:
             if len(set(points)) > 1:
                 figures.append(line(group, points, 0.12 * step, colour))
             for point, width in (points[0], 0.2 * step), (points[-1], 0.36 * step):
@@ -39,8 +42,9 @@ def draw_ways(answer: Answer, extent: Sequence[float] = EVERYWHERE) -> list[Figu
 
 
 def draw_heat(heat: HeatMap) -> Figure:
-    """The higher the value, the deeper the tile."""
-    values, side = np.array(heat.values), _spacing(list(heat.points))
+    """Draw a heat map as tiles: the higher the value, the deeper the colour."""
+    values = np.array(heat.values)
+    side = _spacing(list(heat.points))
     shares = (values - values.min()) / (np.ptp(values) or 1.0)
     colours = np.tile(_HOT, (len(values), 1))
     colours[:, 3] *= shares
@@ -53,7 +57,7 @@ def draw_heat(heat: HeatMap) -> Figure:
     )
 
 
-def _spacing(points: list[tuple[float, float]]) -> float:
+def _spacing(points: list[Place]) -> float:
     """The side of a cell: the least distance between two rows or two columns."""
     gaps = np.diff(np.sort(np.reshape(points, (-1, 2)), axis=0), axis=0)
     return float(min(gaps[gaps > 1e-6], default=1.0))

@@ -53,7 +53,8 @@ def test_every_topic_of_the_rviz_configuration_is_drawn(client):
     assert {"agent_path", "user_path"} < {figure.group for figure in figures("path_markers")}
     assert 'name="base_link"' in description[0].data
 
-    (viewer := demo.child("viewer")).suspend()
+    viewer = demo.child("viewer")
+    viewer.suspend()
     assert client.call(StartTask, "start_task", scenario="too_far", seed=1).success
     client.until(lambda: said[-1].cause == "too_far", "an explanation while the viewer hangs")
     viewer.resume()
@@ -62,7 +63,8 @@ def test_every_topic_of_the_rviz_configuration_is_drawn(client):
 
 def test_the_transforms_form_one_tree_from_the_map():
     scene = Episode(load_house(), "none", "cup", 0).scene
-    transforms, frames = transforms_to_ros(scene, 1.0), {"map"}
+    transforms = transforms_to_ros(scene, 1.0)
+    frames = {"map"}
     for transform in transforms:
         assert transform.header.frame_id in frames
         frames.add(transform.child_frame_id)

@@ -10,13 +10,14 @@ from urllib.parse import urlsplit
 import pytest
 
 pytest.importorskip("rclpy")
-if not (CHROMIUM := shutil.which("chromium") or shutil.which("chromium-browser")):
-    pytest.skip("Chromium is not installed", allow_module_level=True)
 
 from playwright.sync_api import expect, sync_playwright
 
 from expexp_ros import msg
 from expexp_ros.srv import ReportFailure, StartTask
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
 
 FETCH = "--simulator", "mujoco", "--real-time-factor", 30, "--port", 0
 FLAGS = (
@@ -38,7 +39,9 @@ def browser():
 def opened(browser, process):
     """The page that a process announces. It must ask nothing of any other address."""
     process.wait_for("The page is at http://127.0.0.1:")
-    address, asked, errors = re.search(r"http://\S+", process.output)[0], [], []
+    address = re.search(r"http://\S+", process.output)[0]
+    asked = []
+    errors = []
     with browser.new_page(viewport={"width": 900, "height": 760}) as page:
         page.set_default_timeout(60_000)
         page.on("request", lambda request: asked.append(request.url))
@@ -76,7 +79,8 @@ def test_a_person_runs_a_scenario_reads_why_mends_it_and_asks_why_not(client, br
         demo.wait_for("The page is at")
     with opened(browser, demo) as page:
         assert urlsplit(page.url).port != port
-        sentence, answer = page.locator(".sentence"), page.locator(".answer")
+        sentence = page.locator(".sentence")
+        answer = page.locator(".answer")
         expect(page.locator(".steps li")).to_have_count(7)
         page.get_by_role("tab", name="Try it yourself").click()
         choose(page, 0, "cup")

@@ -23,7 +23,8 @@ def explanation(text):
 
 
 def cards(text):
-    said, path = explanation(text), answer.Path((text,), (), 0, (), ())
+    said = explanation(text)
+    path = answer.Path((text,), (), 0, (), ())
     return [
         card("failure", said, "model"),
         card("earlier", [Failure(said, "code")], True),

@@ -37,9 +37,8 @@ def test_the_urdf_moves_as_the_simulated_robot_does(reaching):
     model, data = mjcf.build_model(reaching)
     mujoco.mj_kinematics(model, data)
     massive = '<mujoco><compiler boundmass="1" boundinertia="1"/></mujoco></robot>'
-    described = mujoco.MjData(
-        urdf := mujoco.MjModel.from_xml_string(write_urdf().replace("</robot>", massive))
-    )
+    urdf = mujoco.MjModel.from_xml_string(write_urdf().replace("</robot>", massive))
+    described = mujoco.MjData(urdf)
     for name, value in zip(fetch.JOINT_NAMES, reaching.joints, strict=True):
         described.joint(name).qpos = value
     mujoco.mj_kinematics(urdf, described)

@@ -12,14 +12,14 @@ from expexp_ros.viewer.view_model import EpisodeStatus
 @pytest.fixture
 def context():
     made = MagicMock()
-    made.model.episode = EpisodeStatus(outcome="succeeded", seed=3, object="cup")
+    made.view_model.episode = EpisodeStatus(outcome="succeeded", seed=3, object="cup")
     return made
 
 
 def press_move(context):
     """Returns the controls, their note, and the function that hears the simulator's reply."""
     panel = ScenarioPanel(context, go_on=MagicMock())
-    buttons = dict(call.args for call in context.button.call_args_list)
+    buttons = dict(call.args for call in context.add_button.call_args_list)
     buttons["Move it"]()
     service, hear = context.call.call_args.args
     assert service == "start_task"

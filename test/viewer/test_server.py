@@ -10,12 +10,14 @@ from expexp_ros.viewer.server import PageServer, is_own_page
 
 @pytest.fixture(scope="module")
 def server():
-    yield (made := PageServer("127.0.0.1", 0))
+    made = PageServer("127.0.0.1", 0)
+    yield made
     made.stop()
 
 
 def first_message(server, origin):
-    address, protocol = server.address.replace("http", "ws"), f"viser-v{viser.__version__}"
+    address = server.address.replace("http", "ws")
+    protocol = f"viser-v{viser.__version__}"
     with connect(address, origin=origin, subprotocols=[protocol], proxy=None) as connection:
         return connection.recv(30)
 

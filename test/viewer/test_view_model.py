@@ -11,37 +11,39 @@ def state(robot, *actions):
 
 
 def test_silence_shows_unless_the_robot_is_paused(monkeypatch):
-    clock, model = [0.0], ViewModel()
+    clock = [0.0]
+    view_model = ViewModel()
     monkeypatch.setattr("time.monotonic", lambda: clock[0])
-    assert model.liveness()[0] == "waiting"
-    model.hear_state(state("a"))
-    assert model.liveness()[0] == "live"
+    assert view_model.liveness()[0] == "waiting"
+    view_model.hear_state(state("a"))
+    assert view_model.liveness()[0] == "live"
     clock[0] = 10.0
-    model.hear_watcher("failure_explainer", None)
-    assert model.liveness() == ("silent", "The robot has been silent for 10 s")
-    model.hear_pause(True)
-    assert model.liveness()[0] == "paused"
+    view_model.hear_explainer("failure_explainer", None)
+    assert view_model.liveness() == ("silent", "The robot has been silent for 10 s")
+    view_model.hear_pause(True)
+    assert view_model.liveness()[0] == "paused"
     clock[0] = 20.0
-    model.hear_pause(False)
-    assert model.liveness() == ("silent", "The robot's explainer has been silent for 10 s")
+    view_model.hear_pause(False)
+    assert view_model.liveness() == ("silent", "The robot's explainer has been silent for 10 s")
 
 
 def test_the_steps_are_those_of_the_robot_that_failed():
-    model = ViewModel(load_task())
+    view_model = ViewModel(load_task())
     failed = state("b", ActionState("detect", Status.FAILED), ActionState("open_door"))
-    model.hear_state(state("a"))
-    model.hear_state(failed)
-    assert model.steps() == []
-    model.standing = [Failure(Explanation(0, "b", "1", "id", "detect", "…"), "model")]
-    model.hear_state(failed)
-    model.hear_state(state("a"))
-    assert model.steps() == [("Find the cup", "failed"), ("open door", "idle")]
+    view_model.hear_state(state("a"))
+    view_model.hear_state(failed)
+    assert view_model.steps() == []
+    view_model.standing = [Failure(Explanation(0, "b", "1", "id", "detect", "…"), "model")]
+    view_model.hear_state(failed)
+    view_model.hear_state(state("a"))
+    assert view_model.steps() == [("Find the cup", "failed"), ("open door", "idle")]
 
 
 def test_the_list_of_failures_is_bounded_and_leaves_out_the_current_one():
-    model = ViewModel()
+    view_model = ViewModel()
     for number in range(100):
-        model.hear_failure(said := Explanation(0, "", "", str(number), "", ""), "code")
-    model.standing = [Failure(said, "code")]
-    listed = [int(one.said.failure_id) for one in model.earlier]
+        said = Explanation(0, "", "", str(number), "", "")
+        view_model.hear_failure(said, "code")
+    view_model.standing = [Failure(said, "code")]
+    listed = [int(one.said.failure_id) for one in view_model.earlier]
     assert listed == list(range(98, 99 - MAX_FAILURES, -1))

@@ -13,12 +13,13 @@ CHOICE = SimpleNamespace(action="west", valid=("east", "west"))
 @pytest.fixture
 def context():
     made = MagicMock()
-    made.model.choices = dict.fromkeys(range(6), CHOICE)
+    made.view_model.choices = dict.fromkeys(range(6), CHOICE)
     return made
 
 
 def test_a_refresh_does_not_erase_the_step_that_a_person_has_just_set(context):
-    panel, slider = WhyNotPanel(context, MagicMock()), context.gui.add_slider.return_value
+    panel = WhyNotPanel(context, MagicMock())
+    slider = context.gui.add_slider.return_value
     panel.refresh()
     assert slider.value == 5
     slider.value = 0
@@ -27,9 +28,10 @@ def test_a_refresh_does_not_erase_the_step_that_a_person_has_just_set(context):
 
 
 def test_the_slider_follows_the_robot_and_returns_to_it(context):
-    panel, slider = WhyNotPanel(context, MagicMock()), context.gui.add_slider.return_value
+    panel = WhyNotPanel(context, MagicMock())
+    slider = context.gui.add_slider.return_value
     panel.refresh()
-    context.model.choices[6] = CHOICE
+    context.view_model.choices[6] = CHOICE
     panel.refresh()
     assert slider.value == 6
     panel.step = slider.value = 2

@@ -15,7 +15,8 @@ from expexp_ros.task.spec import Task
 
 FOLDS = 9
 """Each fold holds one episode of each cause, which makes the paper's 54."""
-NO_FAILURE, OTHER = "no failure", "other sentence"
+NO_FAILURE = "no failure"
+OTHER = "other sentence"
 
 
 def _group(task: Task, runs: list[Run], fold: int) -> list[Example]:

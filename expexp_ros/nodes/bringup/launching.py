@@ -36,8 +36,7 @@ def describe(
 def _node(program: Program, namespace: str, files: list[Path], environment: dict[str, str]) -> Node:
     def on_exit(event: Any, context: LaunchContext) -> Shutdown | None:
         final = event.returncode == EXIT_BAD_INPUT or not program.respawn
-        final &= not program.optional
-        stop = final and not context.is_shutdown
+        stop = final and not program.optional and not context.is_shutdown
         return Shutdown(reason=f"{program.name} has stopped") if stop else None
 
     return Node(

@@ -21,7 +21,8 @@ STOP_SECONDS = 10
 def ros_arguments(parameters: Mapping[str, Value], arguments: Mapping[str, str]) -> list[str]:
     """The command line that gives a node its namespace and parameters."""
     words = ["--ros-args"]
-    if namespace := arguments.get("namespace", "").strip("/"):
+    namespace = arguments.get("namespace", "").strip("/")
+    if namespace:
         words += ["-r", f"__ns:=/{namespace}"]
     for file in find_params_file(arguments):
         words += ["--params-file", str(file)]
@@ -57,7 +58,8 @@ class Supervisor:
     def check(self) -> None:
         """Start a dead node again if it respawns. Otherwise end the program."""
         for name, child in self._children.items():
-            status, program = child.poll(), self._programs[name]
+            status = child.poll()
+            program = self._programs[name]
             given_up = status == EXIT_BAD_INPUT or self._respawns[name] == MAX_RESPAWNS
             if status is None or (given_up and program.optional):
                 continue

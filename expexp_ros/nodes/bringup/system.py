@@ -4,7 +4,7 @@
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from importlib.metadata import distributions
 from pathlib import Path
@@ -13,6 +13,7 @@ from expexp_ros.errors import ExpexpError, require_known
 from expexp_ros.resources import CONFIG
 
 type Value = str | int | float | bool | list[str]
+type Parameters = dict[str, Value]
 
 HOUSE = "house"
 RESPAWN_DELAY = 1.0
@@ -54,8 +55,10 @@ MONITOR_ARGUMENTS = {
 }
 
 _FOR_SIMULATOR = ("scenario", "object", "simulator", "gui", "world")
+_FOR_PACE = ("seed", "real_time_factor")
 _FOR_EXPLAINER = ("model", "style")
 _FOR_VIEWER = (*_ADDRESS, "condition", "study_log")
+_NUMBERS = {"seed": int, "port": int, "real_time_factor": float, "settling_time": float}
 
 
 @dataclass(frozen=True)
@@ -66,62 +69,73 @@ class Program:
     """
 
     name: str
-    parameters: dict[str, Value]
+    parameters: Parameters
     respawn: bool
     optional: bool = False
 
 
 def plan(arguments: Mapping[str, str]) -> list[Program]:
-    """The nodes for these arguments."""
-    given = {name: _parse(name, text) for name, text in arguments.items() if text}
-    agent = given.get("agent", HOUSE)
-
-    def program(name: str, keys: tuple[str, ...], respawn: bool, **fixed: str | bool) -> Program:
-        return Program(name, {key: given[key] for key in keys if key in given} | fixed, respawn)
-
-    pace = ("seed", "real_time_factor")
-    if agent == HOUSE:
-        starting: dict[str, str | bool] = {"wait_for_node": "failure_explainer"}
-        if "seed" not in given:
-            starting["skip_harmless"] = True
-        return [
-            program("simulator", _FOR_SIMULATOR + pace, False, **starting),
-            program("failure_explainer", _FOR_EXPLAINER, True, use_sim_time=True),
-            program("why_not", (), True, use_sim_time=True),
-            *_plan_viewer(given, True, shows="fetch", task=str(CONFIG / "fetch_task.yaml")),
-        ]
-    if unused := [name for name in _FOR_SIMULATOR + _FOR_EXPLAINER if name in given]:
-        raise ExpexpError(f"{unused[0]} applies to the agent {HOUSE}, not to {agent}.")
-    return [
-        program("agent_runner", ("agent", *pace), False, wait_for_node="why_not"),
-        program("why_not", ("agent",), True),
-        *_plan_viewer(given, True, shows="agent"),
-    ]
+    """The nodes of the simulated system, the one that acts first."""
+    given = _parse_all(arguments)
+    return _plan_house(given) if given.get("agent", HOUSE) == HOUSE else _plan_agent(given)
 
 
 def plan_monitor(arguments: Mapping[str, str]) -> list[Program]:
-    """The nodes for these arguments, the monitor first."""
-    given = {name: _parse(name, text) for name, text in arguments.items() if text}
+    """The nodes that watch a user's own robot, the monitor first."""
+    given = _parse_all(arguments)
     keys = given.keys() - {"namespace", "params_file", "viewer", *_FOR_VIEWER}
-    monitor = Program("monitor", {key: given[key] for key in keys}, respawn=True)
-    return [monitor, *_plan_viewer(given, False, shows="robot")]
+    monitor = Program("monitor", _pick(given, keys), respawn=True)
+    return [monitor, *_plan_viewer(given, {"shows": "robot"}, by_default=False)]
 
 
-def _plan_viewer(given: Mapping[str, Value], usual: bool, **fixed: str) -> list[Program]:
-    """A page that nobody asked for may be missing, as it is without the viewer's libraries."""
-    asked = {key: given[key] for key in _FOR_VIEWER if key in given}
-    if given.get("viewer", usual):
-        return [Program("viewer", asked | fixed, True, optional=not (asked or "viewer" in given))]
+def _plan_house(given: Parameters) -> list[Program]:
+    simulator = _pick(given, _FOR_SIMULATOR + _FOR_PACE) | {"wait_for_node": "failure_explainer"}
+    if "seed" not in given:
+        simulator["skip_harmless"] = True
+    explainer = _pick(given, _FOR_EXPLAINER) | {"use_sim_time": True}
+    page: Parameters = {"shows": "fetch", "task": str(CONFIG / "fetch_task.yaml")}
+    return [
+        Program("simulator", simulator, respawn=False),
+        Program("failure_explainer", explainer, respawn=True),
+        Program("why_not", {"use_sim_time": True}, respawn=True),
+        *_plan_viewer(given, page, by_default=True),
+    ]
+
+
+def _plan_agent(given: Parameters) -> list[Program]:
+    for name in _FOR_SIMULATOR + _FOR_EXPLAINER:
+        if name in given:
+            raise ExpexpError(f"{name} applies to the agent {HOUSE}, not to {given['agent']}.")
+    runner = _pick(given, ("agent", *_FOR_PACE)) | {"wait_for_node": "why_not"}
+    return [
+        Program("agent_runner", runner, respawn=False),
+        Program("why_not", {"agent": given["agent"]}, respawn=True),
+        *_plan_viewer(given, {"shows": "agent"}, by_default=True),
+    ]
+
+
+def _plan_viewer(given: Parameters, fixed: Parameters, by_default: bool) -> list[Program]:
+    """The page's node, if any. One that nobody asked for is optional: viser may be missing."""
+    asked = _pick(given, _FOR_VIEWER)
+    if given.get("viewer", by_default):
+        optional = not (asked or "viewer" in given)
+        return [Program("viewer", asked | fixed, respawn=True, optional=optional)]
     if asked:
         raise ExpexpError(f"{next(iter(asked))} applies to the page, so viewer must be true.")
     return []
 
 
+def _pick(given: Parameters, keys: Iterable[str]) -> Parameters:
+    return {key: given[key] for key in keys if key in given}
+
+
 def find_params_file(arguments: Mapping[str, str]) -> list[Path]:
     """The parameter file, if one is given."""
-    if not (name := arguments.get("params_file")):
+    name = arguments.get("params_file")
+    if not name:
         return []
-    if not (path := Path(name).expanduser()).is_file():
+    path = Path(name).expanduser()
+    if not path.is_file():
         raise ExpexpError(f"There is no parameter file {name}.")
     return [path]
 
@@ -146,14 +160,16 @@ def discovery_environment(arguments: Mapping[str, str]) -> dict[str, str]:
     return local if choice == "localhost" else {}
 
 
+def _parse_all(arguments: Mapping[str, str]) -> Parameters:
+    return {name: _parse(name, text) for name, text in arguments.items() if text}
+
+
 def _parse(name: str, text: str) -> Value:
     if name in ("gui", "use_sim_time", "viewer"):
         return require_known(f"{name} value", text.lower(), ("true", "false")) == "true"
     if name == "actions":
         return re.findall(r"[^\s,'\"\[\]]+", text) or [""]
-    kind = {"seed": int, "port": int, "real_time_factor": float, "settling_time": float}.get(
-        name, str
-    )
+    kind = _NUMBERS.get(name, str)
     try:
         return kind(text)
     except ValueError as error:

@@ -12,15 +12,28 @@ from expexp_ros.nodes.support.runtime import running
 RANGE = "ROS_AUTOMATIC_DISCOVERY_RANGE"
 
 
-def ask_why_not(namespace: str, timeout: float, **question: Any) -> dict[str, Any] | None:
-    """The response's fields, or None after Ctrl-C. `question` holds the request's fields."""
+def ask_why_not(
+    namespace: str,
+    timeout: float,
+    *,
+    actions: list[str],
+    robot_id: str,
+    episode_id: str,
+    step: int,
+    mode: str,
+) -> dict[str, Any] | None:
+    """Call `explain_why_not`. Returns the response's fields, or None after Ctrl-C."""
+    request = srv.ExplainWhyNot.Request(
+        actions=actions, robot_id=robot_id, episode_id=episode_id, step=step, mode=mode
+    )
     os.environ.setdefault(RANGE, "LOCALHOST")
     with running(lambda: BaseNode(f"why_not_client_{os.getpid()}", namespace), []) as spinner:
         client = spinner.node.create_client(srv.ExplainWhyNot, "explain_why_not")
         if spinner.spin_until(client.service_is_ready, timeout):
-            future = client.call_async(srv.ExplainWhyNot.Request(**question))
+            future = client.call_async(request)
             if spinner.spin_until(future.done, timeout):
-                if not (response := future.result()).success:
+                response = future.result()
+                if not response.success:
                     raise ExpexpError(response.message)
                 return plain_from_ros(response)
         if spinner.interrupted:

@@ -26,11 +26,12 @@ type Health = tuple[bytes, str, dict[str, object]]
 
 
 class BaseNode(Node):
-    """A node whose timers go on when simulated time stands still."""
+    """The base of every node here. Its timers go on when simulated time stands still."""
 
     def __init__(self, name: str, namespace: str | None = None) -> None:
         if namespace:
-            validate_namespace(namespace := "/" + namespace.strip("/"))
+            namespace = "/" + namespace.strip("/")
+            validate_namespace(namespace)
         super().__init__(name, namespace=namespace)
         self._wall_clock = Clock(clock_type=ClockType.STEADY_TIME)
         self._choices: dict[str, Collection[str]] = {}
@@ -38,7 +39,7 @@ class BaseNode(Node):
 
     @override
     def create_publisher(self, *arguments: Any, **options: Any) -> Publisher:
-        """Without rclpy's event handlers, which the executor would go through for each message."""
+        """Create a publisher without rclpy's event handlers, which cost time at each message."""
         options.setdefault("event_callbacks", PublisherEventCallbacks(use_default_callbacks=False))
         return super().create_publisher(*arguments, **options)
 

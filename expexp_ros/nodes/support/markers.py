@@ -27,7 +27,7 @@ KINDS = {number: kind for kind, number in TYPES.items()}
 
 
 class MarkerTopic:
-    """Draws its subject only while someone listens, and only when it has changed."""
+    """Publishes a subject as markers, while someone listens and when it has changed."""
 
     def __init__(self, node: BaseNode, topic: str, draw: Callable[[Any], Sequence[Figure]]) -> None:
         self._publisher = node.create_publisher(MarkerArray, topic, qos.LATEST)
@@ -50,11 +50,11 @@ def figures_to_ros(figures: Sequence[Figure], frame: str = "map") -> MarkerArray
             id=number,
             type=TYPES[figure.kind],
             pose=spatial_pose_to_ros(figure.pose),
-            scale=Vector3(**_named("xyz", figure.size)),
-            color=ColorRGBA(**_named("rgba", figure.colour)),
+            scale=_size_to_ros(figure.size),
+            color=_colour_to_ros(figure.colour),
             text=figure.text,
             points=[point_to_ros(point) for point in figure.points],
-            colors=[ColorRGBA(**_named("rgba", colour)) for colour in figure.colours],
+            colors=[_colour_to_ros(colour) for colour in figure.colours],
         )
         for number, figure in enumerate(figures)
     ]
@@ -79,7 +79,8 @@ def figures_from_ros(message: MarkerArray) -> list[Figure]:
 
 
 def spatial_pose_to_ros(pose: Pose) -> PoseMessage:
-    orientation = Quaternion(**_named("wxyz", pose.orientation))
+    w, x, y, z = map(float, pose.orientation)
+    orientation = Quaternion(w=w, x=x, y=y, z=z)
     return PoseMessage(position=point_to_ros(pose.position), orientation=orientation)
 
 
@@ -88,9 +89,15 @@ def _pose_from_ros(pose: PoseMessage) -> Pose:
     return Pose(point_from_ros(pose.position), (q.w, q.x, q.y, q.z))
 
 
+def _colour_to_ros(colour: Colour) -> ColorRGBA:
+    r, g, b, a = map(float, colour)
+    return ColorRGBA(r=r, g=g, b=b, a=a)
+
+
 def _colour_from_ros(colour: ColorRGBA) -> Colour:
     return colour.r, colour.g, colour.b, colour.a
 
 
-def _named(letters: str, values: Sequence[float]) -> dict[str, float]:
-    return dict(zip(letters, map(float, values), strict=True))
+def _size_to_ros(size: Sequence[float]) -> Vector3:
+    x, y, z = map(float, size)
+    return Vector3(x=x, y=y, z=z)

@@ -19,12 +19,12 @@ SERVICES: dict[str, Any] = {
     "reset_agent": Trigger,
     "start_task": srv.StartTask,
 }
-PATIENCE = 30.0
+TIMEOUT_SECONDS = 30.0
 NO_ANSWER = Reply(False, "The robot does not answer. Please try again.")
 
 
 class Remote:
-    """Implements `viewer.context.Services`."""
+    """Makes the page's service calls over ROS. It implements `viewer.context.Services`."""
 
     def __init__(self, node: BaseNode, services: Iterable[str]) -> None:
         self._clients = {name: node.create_client(SERVICES[name], name) for name in services}
@@ -32,23 +32,25 @@ class Remote:
         node.every(1.0, self._give_up)
 
     def __call__(self, service: str, then: Callable[[Reply], None], /, **request: Any) -> None:
-        if not (client := self._clients[service]).service_is_ready():
+        client = self._clients[service]
+        if not client.service_is_ready():
             then(NO_ANSWER)
             return
         if "position" in request:
             request["position"] = point_to_ros(request["position"])
         if "place" in request:
-            request["place"] = [point_to_ros(request["place"])]
+            request["place"] = [point_to_ros(point) for point in request["place"]]
         future = client.call_async(SERVICES[service].Request(**request))
-        self._pending[future] = time.monotonic() + PATIENCE, client, then
+        self._pending[future] = time.monotonic() + TIMEOUT_SECONDS, client, then
         future.add_done_callback(self._finish)
 
     def _finish(self, future: Any) -> None:
-        if waiting := self._pending.pop(future, None):
+        if future in self._pending:
+            _, _, then = self._pending.pop(future)
             response = future.result()
             answered = response.success and isinstance(response, srv.ExplainWhyNot.Response)
             answer = answer_from_ros(response) if answered else None
-            waiting[2](Reply(response.success, response.message, answer))
+            then(Reply(response.success, response.message, answer))
 
     def _give_up(self) -> None:
         for future, (deadline, client, then) in list(self._pending.items()):

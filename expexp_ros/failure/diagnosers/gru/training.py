@@ -110,7 +110,9 @@ def _split(causes: list[str], groups: list[int], folds: int, seed: int) -> list[
 
 def _hold_out(targets: list[Target], folds: int, seed: int) -> tuple[list[Target], list[Target]]:
     splits = _split([it.cause for it in targets], [it.group for it in targets], folds, seed)
-    kept, held = splits[0] if len(splits) > 1 else (range(len(targets)), [])
+    if len(splits) < 2:
+        return targets, []
+    kept, held = splits[0]
     return [targets[i] for i in kept], [targets[i] for i in held]
 
 
