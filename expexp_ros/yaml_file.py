@@ -41,13 +41,13 @@ class _Loader(yaml.SafeLoader):
         return node
 
 
-def read_yaml[S: Schema](path: Path, schema: type[S]) -> S:
-    """Load and check `path`."""
+def read_yaml[S: Schema](path: Path, schema: type[S], context: object = None) -> S:
+    """Load and check `path`. The schema's validators are given `context`."""
     try:
         if path.stat().st_size > MAX_BYTES:
             raise ExpexpError(f"{path} is larger than the limit of {MAX_BYTES} bytes.")
         data = path.read_bytes()
-        return schema.model_validate(yaml.load(data, _Loader))
+        return schema.model_validate(yaml.load(data, _Loader), context=context)
     except OSError as error:
         raise ExpexpError(f"Cannot read {path}: {error.strerror}.") from error
     except yaml.MarkedYAMLError as error:

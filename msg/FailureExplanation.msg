@@ -2,7 +2,8 @@
 
 string SOURCE_MODEL="model"     # a trained model read the robot's signals
 string SOURCE_CODE="code"       # the action's own error code
-string SOURCE_CHECK="check"     # a plain check of the robot's topics
+string SOURCE_RULE="rule"       # a rule in a sentences file
+string SOURCE_CHECK="check"     # a check of the robot's topics, shipped or your own
 string SOURCE_REPORT="report"   # the robot called report_failure
 string SOURCE_NONE="none"       # the monitor knows only which action failed
 

@@ -10,11 +10,10 @@ from benchmarks.speed.workload import cpu_seconds
 from expexp_ros.failure.diagnosers.gru.inputs import read_inputs
 from expexp_ros.failure.diagnosers.gru.network import stack
 from expexp_ros.failure.explainer import Explainer
-from expexp_ros.failure.logs.explain import LogExplainer
+from expexp_ros.failure.logs.explain import explain_runs
 from expexp_ros.sim.world.scenarios import SCENARIOS
 from expexp_ros.sources.logs import read_logs
 from expexp_ros.sources.run import Run
-from expexp_ros.task.catalogue import load_sentences
 from expexp_ros.task.events import Settings, State
 from expexp_ros.task.tracker import Sample, Tracker
 

@@ -133,7 +133,7 @@ def evaluate_failure(
         from expexp_ros.evaluation.failure import report
         from expexp_ros.evaluation.failure.metrics import score
         from expexp_ros.failure.diagnosers.gru.examples import failure_examples
-        from expexp_ros.failure.explainer import Explainer
+        from expexp_ros.failure.diagnosers.gru.model import FailureModel
 
     if full:
         from expexp_ros.evaluation.failure.study import run_study
@@ -143,9 +143,10 @@ def evaluate_failure(
         with _folder(work) as folder:
             results = run_study(folder, working, jobs or -1)
     else:
-        explainer, runs = Explainer.load(model), _read_or_simulate(data, "UNSEEN", work, jobs)
-        examples = failure_examples(explainer.task, runs, truth=explainer.uses_truth)
-        results = asdict(score(explainer, examples)) if examples else {"failures": 0}
+        loaded = FailureModel.load(model)
+        runs = _read_or_simulate(data, "UNSEEN", work, jobs)
+        examples = failure_examples(loaded.task, runs, truth=loaded.uses_truth)
+        results = asdict(score(loaded, examples)) if examples else {"failures": 0}
         results["fault_free"] = report.count_fault_free(runs)
     if as_json:
         print(json.dumps(results, indent=1))

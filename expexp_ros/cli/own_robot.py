@@ -127,21 +127,25 @@ def explain(
     ] = None,
 ) -> None:
     """Explain recorded runs."""
-    from expexp_ros.failure.logs.explain import LogExplainer, as_timeline, load_model
+    from expexp_ros.failure.explainer import Explainer
+    from expexp_ros.failure.logs.explain import explain_runs, json_lines, timeline_lines
     from expexp_ros.sources.logs import read_logs
-    from expexp_ros.task.catalogue import load_sentences
     from expexp_ros.viewer.cards import write_report
 
     if html and html.suffix.lower() not in (".html", ".htm"):  # Or it might overwrite a log.
         raise ExpexpError(f"The report's name must end in .html, and {html} does not.")
-    loaded = load_model(model) if model else None
-    explainer = LogExplainer(load_sentences(sentences), loaded, style, warn)
-    runs = read_logs(logs, explainer.task, _settings(actions, namespace), warn)
-    reports = explainer.explain(runs)
+    explainer = Explainer.load(model, sentences)
+    if explainer.model and explainer.model.uses_truth:
+        raise ExpexpError(f"The model {model} needs the simulator's truth, which no robot has.")
+    settings = _settings(actions, namespace)
+    runs = read_logs(logs, explainer.own_task, settings, warn, explainer.topics)
+    reports = explain_runs(runs, explainer, style, warn)
     if html:
         write_report(html, reports)
     for report in reports:
-        print(*(explainer.as_json(report) if as_json else as_timeline(report)), sep="\n")
+        print(
+            *(json_lines(report, explainer.task) if as_json else timeline_lines(report)), sep="\n"
+        )
 
 
 def _settings(actions: list[str] | None = None, namespace: str = "") -> "Settings":

@@ -1,211 +1,117 @@
-"""A trained model: decode samples into explanations, and store it."""
+"""From incidents to explanations: the diagnosers, then the arbiter, then the wording."""
 
-from collections import defaultdict
+import logging
 from collections.abc import Sequence
-from functools import lru_cache
-from itertools import batched, compress
+from dataclasses import replace
+from functools import cache
+from importlib.metadata import entry_points
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
-import torch
-from pydantic import Field
-from torch import Tensor, nn
+from pydantic import ValidationError
 
-from expexp_ros.errors import require_known
-from expexp_ros.failure.diagnosers.gru.design import DESIGNS, Design
-from expexp_ros.failure.diagnosers.gru.distribution import DistributionCheck
-from expexp_ros.failure.diagnosers.gru.inputs import (
-    STATISTICS,
-    Inputs,
-    progress_inputs,
-    read_inputs,
-)
-from expexp_ros.failure.diagnosers.gru.network import Batch, Network, stack
-from expexp_ros.failure.diagnosers.gru.trie import (
-    END,
-    PAD,
-    PROGRESS,
-    SentenceTrie,
-    Words,
-    progress_words,
-)
-from expexp_ros.failure.wording import Reading, word_explanation
-from expexp_ros.model_files import building_from, load_model, save_model
-from expexp_ros.resources import MODELS
+from expexp_ros.errors import ExpexpError, require_known
+from expexp_ros.failure.arbiter import arbitrate
+from expexp_ros.failure.diagnosers.checks import Checks
+from expexp_ros.failure.diagnosers.rules import Rules
+from expexp_ros.failure.incident import Diagnoser, Diagnosis, Incident
+from expexp_ros.failure.wording import Wording
+from expexp_ros.task.catalogue import Catalogue, load_catalogue
 from expexp_ros.task.explanation import STYLES, UNKNOWN, Explanation
-from expexp_ros.task.features import action_statuses
-from expexp_ros.task.speaker import Speaker
-from expexp_ros.task.spec import Task
-from expexp_ros.task.state import Status
+from expexp_ros.task.spec import shipped_task
 from expexp_ros.task.tracker import Sample
-from expexp_ros.yaml_file import Schema
 
-KIND, FORMAT_VERSION = "failure", 1
-SURE_ENOUGH = 0.7
-"""The probability that the causes given must have together, or the answer is unknown."""
-RIVAL = 0.1
-"""The probability from which a second cause is given too."""
-SURE_OF_CULPRIT = 0.7
-"""Below this probability, the culprit is just "something"."""
-_CHUNK = 256
+if TYPE_CHECKING:
+    from expexp_ros.failure.diagnosers.gru.model import FailureModel
 
-
-class Settings(Schema):
-    """All that a model holds besides its tensors. `causes` are those that it has learned."""
-
-    task: Task
-    design: Design
-    causes: tuple[str, ...]
-    names: tuple[str, ...] = ()
-    temperature: float = Field(default=1.0, gt=0)
+ENTRY_POINTS = "expexp_ros.diagnosers"
 
 
 class Explainer:
-    """Explains the samples that a `Tracker` of its `task` finds."""
+    """Explains failures by rules, checks, the installed diagnosers and, if it has one, a model.
 
-    def __init__(self, settings: Settings) -> None:
-        self.settings, self.task, design = settings, settings.task, settings.design
-        self.signals = design.signals or self.task.signals
-        self.trie = SentenceTrie(self.task, settings.causes)
-        sizes = self.signals, self.task.actions, settings.names, self.trie.vocabulary
-        self.network = Network(design, *map(len, sizes)).eval()
-        self.distribution = DistributionCheck(len(settings.causes), len(self.signals))
-        self._parts = nn.ModuleDict({"network": self.network, "familiarity": self.distribution})
-        self._narration = lru_cache(maxsize=1024)(self._decode_progress)
+    `sentences` is a file of further causes and rules, or a translation.
+    """
+
+    def __init__(self, model: "FailureModel | None" = None, sentences: Path | None = None) -> None:
+        added = [kind() for kind in _installed_diagnosers()]
+        causes = {name: entry for each in added for name, entry in each.causes.items()}
+        self.catalogue = load_catalogue(sentences, causes)
+        self._diagnosers = [Rules(self.catalogue), Checks(self.catalogue), *added]
+        self.topics = {*self.catalogue.topics, *(topic for each in added for topic in each.topics)}
+        """What the rules and the installed diagnosers read, besides what the checks do."""
+        self.model = model
+        self.own_task = model.task if model else None
+        self.task = self.own_task or shipped_task()
+        self._task_catalogue = self.catalogue.with_task(self.task)
 
     @classmethod
-    def load(cls, model: str | Path = "default") -> Self:
-        """Load a shipped model by its name, `default` or `paper`, or any other by its folder."""
-        folder = MODELS / model if model in DESIGNS else Path(model).expanduser()
-        config, tensors = load_model(folder, KIND, FORMAT_VERSION)
-        with building_from(folder):
-            explainer = cls(Settings.model_validate(config))
-            explainer._parts.load_state_dict(tensors)
-        return explainer
+    def load(cls, model: str | Path = "default", sentences: Path | None = None) -> Self:
+        """With a shipped model, `default` or `paper`, a model's folder, or "" for none."""
+        return cls(_load_model(model) if model else None, sentences)
 
-    def save(self, folder: Path) -> None:
-        config = self.settings.model_dump(mode="json", exclude={"task"})
-        config["task"] = self.task.model_dump(mode="json", exclude_unset=True)
-        save_model(Path(folder), KIND, FORMAT_VERSION, config, self._parts.state_dict())
+    def expect_states(self) -> None:
+        """Make ready for `task_state`, which the shipped model reads unless another was given."""
+        self.model = self.model or _load_model("default")
 
-    @property
-    def uses_truth(self) -> bool:
-        return self.settings.design.uses_truth
-
-    def explain(self, samples: Sequence[Sample], style: str = "context") -> list[Explanation]:
-        """An explanation for each failure, in one of `STYLES`."""
+    def explain(
+        self, failures: Sequence[Incident | Sample], style: str = "context"
+    ) -> list[Explanation]:
+        """An explanation for each failure, in one of `STYLES`. The model takes them in batches."""
         require_known("style", style, STYLES)
-        pairs = zip(samples, self.read(samples), strict=True)
-        return [word_explanation(self.task, sample, reading, style) for sample, reading in pairs]
-
-    def narrate(self, samples: Sequence[Sample]) -> list[str]:
-        """What is going well in each sample; "" if there is nothing to say."""
-        states = [sample.state for sample in samples]
-        words = (self._narration(action_statuses(self.task, state)) for state in states)
-        return [Speaker(self.task, state).say(w) for state, w in zip(states, words, strict=True)]
-
-    def read(self, samples: Sequence[Sample]) -> list[Reading]:
-        """What the decoder makes of each sample. It makes no guess at one not witnessed."""
-        readings, by_action = [Reading(())] * len(samples), defaultdict(list)
-        for i, sample in enumerate(samples):
-            if sample.witnessed and sample.failed_action in self.trie.choices:
-                by_action[sample.failed_action].append(i)
-        decode = self._read_guarded if self.settings.design.guarded else self._read_freely
-        for action, indices in by_action.items():
-            for chunk in batched(indices, _CHUNK):
-                inputs = [read_inputs(self.task, samples[i], self.signals) for i in chunk]
-                for i, reading in zip(chunk, decode(action, inputs), strict=True):
-                    readings[i] = reading
-        return readings
-
-    @torch.inference_mode()
-    def score(self, action: str, batch: Batch) -> tuple[Tensor, Tensor | None]:
-        """Decode every sentence that may be said of `action`: a beam with no limit.
-
-        Returns each sentence's log-probability and, for each cause that points at a thing, the
-        probability of each entity.
-        """
-        network, choices, count = self.network, self.trie.choices[action], len(batch.steps)
-        encoded = network.encode(network.scale(batch))
-        decoded = network.decode(encoded.repeat(len(choices.stems)), choices.stems.repeat(count, 1))
-        logits, states = (part.reshape(count, -1, part.shape[2]) for part in decoded)
-        padding = choices.words == PAD
-        words = logits[:, choices.forks, choices.words].masked_fill(padding, -torch.inf)
-        scores = words.log_softmax(2).masked_fill(padding, 0.0).flatten(1) @ choices.taken
-        if not (self.settings.design.geometry and choices.pointing):
-            return scores, None
-        return scores, network.point_at(encoded, states[:, choices.pointers]).softmax(2)
-
-    @torch.inference_mode()
-    def _read_guarded(self, action: str, inputs: list[Inputs]) -> list[Reading]:
-        choices, batch = self.trie.choices[action], stack(inputs, self.settings.names)
-        scores, pointers = self.score(action, batch)
-        chances = (scores / self.settings.temperature).softmax(1).tolist()
-        sure, entities = (
-            (part.tolist() for part in pointers.max(2)) if pointers is not None else ([], [])
-        )
-        fits = self.distribution.fits(batch.summary).tolist()
-        readings = []
-        for row, one in enumerate(inputs):
-            probabilities = dict(zip(choices.causes, chances[row], strict=True))
-            possible = {c: p for c, p in probabilities.items() if self._is_possible(c, one)}
-            cause, second = self._choose_causes(
-                possible, set(compress(self.settings.causes, fits[row]))
+        incidents = [
+            Incident.of_sample(each, each.state.stamp, certain=False)
+            if isinstance(each, Sample)
+            else each
+            for each in failures
+        ]
+        samples = [incident.sample for incident in incidents if incident.sample]
+        learned = iter(self.model.diagnose(samples) if self.model else ())
+        explanations = []
+        for incident in incidents:
+            diagnoses = (
+                [self._heed(next(learned), incident)] if self.model and incident.sample else []
             )
-            culprits = {
-                given: one.names[entities[row][i]] if sure[row][i] >= SURE_OF_CULPRIT else ""
-                for i, given in enumerate(choices.pointing)
-                if sure and given in (cause, second)
-            }
-            words = choices.sentences[choices.causes.index(cause)]
-            readings.append(Reading(words, cause, second, probabilities, culprits))
-        return readings
+            for diagnoser in self._diagnosers:
+                diagnoses += _consult(diagnoser, incident)
+            root, cited = arbitrate(diagnoses, self.catalogue)
+            wording = Wording(incident, self.catalogue, self.task, self._task_catalogue)
+            explanations.append(wording.explain(root, cited, style))
+        return explanations
 
-    def _is_possible(self, cause: str, inputs: Inputs) -> bool:
-        bounds = {} if cause == UNKNOWN else self.task.causes[cause].only_if
-        last = inputs.summary[STATISTICS.index("last")]
-        return all(within.hold(last[self.signals.index(name)]) for name, within in bounds.items())
+    def _heed(self, learned: Diagnosis, incident: Incident) -> Diagnosis:
+        """A model that finds nothing wrong with a run that did fail does not know the cause."""
+        if incident.certain and self.task.went_well(learned.cause):
+            return replace(learned, cause=UNKNOWN, confidence=0.0)
+        return learned
 
-    def _choose_causes(
-        self, probabilities: dict[str, float], familiar: set[str]
-    ) -> tuple[str, str]:
-        first, *rest = sorted(probabilities, key=lambda cause: -probabilities[cause])
-        if first not in familiar:
-            return UNKNOWN, ""
-        second = rest[0] if rest[0] != UNKNOWN and probabilities[rest[0]] >= RIVAL else ""
-        if not probabilities[first] + probabilities.get(second, 0.0) >= SURE_ENOUGH:
-            return UNKNOWN, ""
-        # "All went well" cannot be joined with a reason for failure.
-        if second and any(self.task.causes[cause].no_failure for cause in (first, second)):
-            return (first if probabilities[first] > 0.5 else UNKNOWN), ""
-        return first, second
 
-    @torch.inference_mode()
-    def write_freely(self, inputs: list[Inputs]) -> tuple[list[Words], list[float]]:
-        """Take the likeliest word of all at each step. Returns sentences and their chances."""
-        network = self.network
-        encoded = network.encode(network.scale(stack(inputs, self.settings.names)))
-        tokens = torch.full((len(inputs), self.trie.longest), END)
-        chances, ended = torch.ones(len(inputs)), torch.zeros(len(inputs), dtype=torch.bool)
-        for i in range(self.trie.longest):
-            chance, token = network.decode(encoded, tokens[:, : i + 1])[0][:, i].softmax(1).max(1)
-            tokens[:, i], chances = token, chances * chance.where(~ended, 1)
-            if (ended := ended | (token == END)).all():
-                break
-        return [self.trie.decode(row) for row in tokens.tolist()], chances.tolist()
+def _consult(diagnoser: Diagnoser, incident: Incident) -> list[Diagnosis]:
+    """A diagnoser that breaks must not cost the robot its explanation."""
+    try:
+        return [replace(each) for each in diagnoser.diagnose(incident)]  # Raises on other types.
+    except Exception:
+        logging.getLogger(__name__).exception("%s failed.", type(diagnoser).__name__)
+        return []
 
-    def _read_freely(self, action: str, inputs: list[Inputs]) -> list[Reading]:
-        """Words that are not one of the failed action's sentences give no cause."""
-        choices, readings = self.trie.choices[action], []
-        for words, chance in zip(*self.write_freely(inputs), strict=True):
-            cause = dict(zip(choices.sentences, choices.causes, strict=True)).get(words)
-            readings.append(Reading(words, cause, "", {cause: chance}) if cause else Reading(words))
-        return readings
 
-    def _decode_progress(self, statuses: tuple[Status, ...]) -> Words:
-        if Status.FAILED in statuses or not (due := progress_words(self.task, statuses)):
-            return ()
-        batch = stack([progress_inputs(self.task, statuses, len(self.signals))], ())
-        words = self.trie.choices[PROGRESS].sentences[self.score(PROGRESS, batch)[0].argmax()]
-        # A slip of the model's must not announce an action that is not running.
-        return words if words == due else ()
+def _load_model(model: str | Path) -> "FailureModel":
+    from expexp_ros.failure.diagnosers.gru.model import FailureModel  # Only this needs torch.
+
+    return FailureModel.load(model)
+
+
+@cache
+def _installed_diagnosers() -> list[type[Diagnoser]]:
+    found = []
+    for entry in sorted(entry_points(group=ENTRY_POINTS), key=lambda entry: entry.name):
+        try:
+            kind = entry.load()
+            if not issubclass(kind, Diagnoser):
+                raise TypeError("it is not a subclass of expexp_ros.Diagnoser")
+            Catalogue.model_validate({"version": 1, "causes": kind.causes})
+        except (ImportError, AttributeError, TypeError, ValidationError) as error:
+            problem = " ".join(str(error).split())
+            raise ExpexpError(f"Cannot use the diagnoser {entry.value}: {problem}") from error
+        found.append(kind)
+    return found

@@ -1,137 +1,209 @@
-"""Decide which aborted goals are failed tasks, and which goal holds the cause."""
+"""Decide which of one robot's aborted goals are failed tasks, and which goals were part of them."""
 
-from dataclasses import dataclass, field
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from math import inf
 
-from expexp_ros.failure.diagnosers.checks import Checks, Observation
-from expexp_ros.task.catalogue import CANCELED, Sentences
+from expexp_ros.failure.incident import GRACE_SECONDS, Incident
+from expexp_ros.task.catalogue import CANCELED, Catalogue
 from expexp_ros.task.events import Goal, Settings, remember
 from expexp_ros.task.explanation import UNKNOWN
+from expexp_ros.task.tracker import Sample
 
-GRACE_SECONDS = 0.5
-"""The aborts of a goal and of those that it ran may be heard this far apart, in either order."""
+PAIRING_SECONDS = 1.5
+"""How far apart a task state at 1 Hz and an abort may tell of the same failure."""
 PREEMPTION_SECONDS = 1.0
-MAX_GOALS = 1024
+LEASE_SECONDS = 25.0
+"""DDS takes 20 s to give up on a process that was killed."""
+MAX_GOALS = 512
 
 
 @dataclass(eq=False)
-class Abort:
-    """An aborted goal and what the checks saw then. `due` is when it counts as a failure."""
+class Attempt:
+    """One goal from its start on. `goal` is its latest status."""
 
     goal: Goal
     started: float
-    observations: list[Observation]
-    due: float = inf
-    told: bool = False
-    inner: list["Abort"] = field(default_factory=list)
-    """The aborts during this goal that nothing made good, the likeliest cause first."""
-
-
-class Aborts:
-    """Driven by event times alone, so that a log gives what the live run gave."""
-
-    def __init__(self, settings: Settings, sentences: Sentences, checks: Checks) -> None:
-        self._sentences, self._checks = sentences, checks
-        self._top_level = set(map(settings.resolve, settings.actions))
-        self._settling_time = settings.settling_time
-        self._active: dict[str, Goal] = {}
-        self._pending: dict[str, Abort] = {}
-        self._unmended: dict[str, tuple[float, Abort]] = {}
-        """For each action: since when it has been failing, and its latest abort."""
+    next_started: float = inf
+    """When the same action got its next goal."""
+    sample: Sample | None = None
+    declared: Incident | None = None
+    """The same failure, as the robot's task state or its task file's marks show it."""
+    final: bool = False
+    """Whether it is a failure whatever ran it and whatever follows."""
+    told_as: str = ""
+    """The action whose incident it became part of."""
 
     @property
-    def idle(self) -> bool:
-        return not (self._active or self._pending)
+    def failed(self) -> bool:
+        return self.goal.status in ("aborted", "lost")
 
-    def pending_near(self, time: float) -> list[Abort]:
-        """The undecided aborts that came at about this time."""
-        return [a for a in self._pending.values() if abs(a.goal.time - time) <= GRACE_SECONDS]
+    @property
+    def ended(self) -> float:
+        return inf if self.goal.status == "active" else self.goal.time
 
-    def feed(self, goal: Goal) -> None:
+    def overlaps(self, part: "Attempt") -> bool:
+        """Whether `part` ran while this did. Their statuses may be heard in either order."""
+        closed = min(self.ended + GRACE_SECONDS, self.next_started)
+        return self.started <= part.ended and part.started <= closed
+
+
+class Goals:
+    """Gives each failed task once, when it is clear that no retry or larger task takes it over."""
+
+    def __init__(
+        self, settings: Settings, catalogue: Catalogue, is_named: Callable[..., bool]
+    ) -> None:
+        self._settings = settings
+        self._catalogue = catalogue
+        self._is_named = is_named
+        self.running: dict[str, Attempt] = {}
+        self.undecided: list[Attempt] = []
+        self.count = 0
+        self._ended: deque[Attempt] = deque(maxlen=MAX_GOALS)
+        self._latest: dict[str, Attempt] = {}
+
+    def feed(self, goal: Goal, sample: Sample | None = None) -> None:
+        attempt = self.running.pop(goal.goal_id, None) or self._start(goal)
+        attempt.goal = replace(goal, clock_offset=attempt.goal.clock_offset)
         if goal.status == "active":
-            remember(self._active, goal.goal_id, goal, MAX_GOALS)
-            self._note_retry(goal)
+            remember(self.running, goal.goal_id, attempt, MAX_GOALS)
             return
-        start = self._active.pop(goal.goal_id, goal)
-        if start is goal:
-            self._note_retry(goal)
-        if goal.status == "aborted" and not self._was_stopped(goal):
-            observations = self._checks.observe(goal.time, start.clock_offset)
-            self._add(Abort(goal, start.time, observations))
-            return
-        self._unmended.pop(goal.action, None)
-        self._drop([a for a in self._pending.values() if self._ran(start, a.goal)])
+        if goal.status == "aborted" and self._was_stopped(attempt):
+            attempt.goal = replace(goal, status="canceled")
+        self._ended.append(attempt)
+        if attempt.failed:
+            in_task = not self._settings.actions or any(map(self._is_listed, self.running.values()))
+            attempt.final = goal.status == "lost" and in_task
+            attempt.sample = sample
+            self.undecided.append(attempt)
 
-    def _note_retry(self, goal: Goal) -> None:
-        if not self._top_level:
-            self._drop([a for a in self._pending.values() if a.goal.action == goal.action])
+    def _start(self, goal: Goal) -> Attempt:
+        if not (self.running or self.undecided):
+            self._ended.clear()
+        if goal.action in self._latest:
+            self._latest[goal.action].next_started = goal.time
+        self.count += 1
+        self._latest[goal.action] = Attempt(goal, goal.time)
+        return self._latest[goal.action]
 
-    def _was_stopped(self, goal: Goal) -> bool:
-        """Nav2 aborts a goal, with no code, when a newer one takes its place."""
-        newer = [g for g in self._active.values() if g.action == goal.action]
-        replaced = any(goal.time - other.time < PREEMPTION_SECONDS for other in newer)
-        if replaced and not self._sentences.code_of(goal):
+    def _was_stopped(self, attempt: Attempt) -> bool:
+        """Nav2 aborts a goal, with no code, just after a newer one has taken its place."""
+        replaced = 0 <= attempt.ended - attempt.next_started < PREEMPTION_SECONDS
+        if replaced and not self._catalogue.code_of(attempt.goal):
             return True
-        return self._sentences.cause_of(goal) == CANCELED
+        return self._catalogue.cause_of(attempt.goal) == CANCELED
 
-    def _add(self, abort: Abort) -> None:
-        goal = abort.goal
-        # A run of failures begins anew with each task.
-        earliest = min((start.time for start in self._active.values()), default=abort.started)
-        since = self._unmended.get(goal.action, (-inf,))[0]
-        since = since if since >= earliest else goal.time
-        remember(self._unmended, goal.action, (since, abort), MAX_GOALS)
-        if not self._top_level:
-            abort.due = goal.time + max(self._settling_time, GRACE_SECONDS)
-        elif goal.action in self._top_level:
-            abort.due = goal.time + GRACE_SECONDS
-        else:
-            return
-        remember(self._pending, goal.goal_id, abort, MAX_GOALS)
+    def pair(self, declared: Incident) -> bool:
+        """Join a declared failure with the abort that shows the same one, if there is one."""
+        for attempt in reversed(self.undecided):
+            is_step = self._catalogue.entry(attempt.goal).retried != "never"
+            retried = is_step and attempt.next_started < declared.time
+            near = abs(attempt.ended - declared.time) <= PAIRING_SECONDS
+            if near and not retried and not attempt.declared:
+                attempt.declared = declared
+                attempt.final = True
+                return True
+        return False
 
-    def _ran(self, parent: Goal, child: Goal) -> bool:
-        """Whether `child` is known to be part of `parent`, given as it started."""
-        part = not self._top_level and self._sentences.runs(parent, child)
-        return part and parent.time <= child.time + GRACE_SECONDS
+    def due(self, attempt: Attempt, patience: float) -> float:
+        """When an abort can be decided. It waits `patience` seconds at least."""
+        if attempt.declared:
+            return max(attempt.ended, attempt.declared.time) + GRACE_SECONDS
+        followed = attempt.next_started < inf
+        others = self.running.values()
+        if not (attempt.final or followed) and any(self._ran(other, attempt) for other in others):
+            return inf
+        unexplained = not self._catalogue.code_of(attempt.goal)
+        if unexplained and any(self._ran(attempt, other) for other in others):
+            return attempt.ended + LEASE_SECONDS  # That part's server may have died.
+        if attempt.final or followed or self._settings.actions:
+            return attempt.ended + patience
+        return attempt.ended + max(patience, self._settings.settling_time)
 
-    def _encloses(self, outer: Abort, inner: Abort) -> bool:
-        """Whether `inner` was part of `outer`. A goal with a cause of its own needs no other."""
-        if inner.goal.action in (outer.goal.action, *self._top_level):
-            return False
-        if not outer.started <= inner.goal.time <= outer.goal.time + GRACE_SECONDS:
-            return False
-        if self._sentences.type_of(outer.goal).runs:
-            return self._sentences.runs(outer.goal, inner.goal)
-        own_cause = self._sentences.cause_of(outer.goal) != UNKNOWN
-        if own_cause or self._sentences.runs(inner.goal, outer.goal):
-            return False
-        return bool(self._top_level) or outer.started < inner.started
-
-    def _drop(self, aborts: list[Abort]) -> None:
-        for abort in aborts:
-            del self._pending[abort.goal.goal_id]
-
-    def settle(self, now: float) -> list[Abort]:
-        """The aborts that have come to count as failures by `now`, each returned once."""
-        failures = []
-        for abort in [abort for abort in self._pending.values() if abort.due <= now]:
-            held = now < inf and any(self._ran(goal, abort.goal) for goal in self._active.values())
-            if held or abort.goal.goal_id not in self._pending:
+    def settle(self, now: float, patience: float) -> Iterator[list[Attempt]]:
+        """Each task that has failed by `now`: its goal, then its parts, the likeliest first."""
+        while self.undecided:
+            attempt = min(self.undecided, key=lambda each: self.due(each, patience))
+            if self.due(attempt, patience) > now:
+                return
+            self.undecided.remove(attempt)
+            if attempt.told_as or not (attempt.final or self._is_task(attempt)):
                 continue
-            covered = any(self._encloses(outer, abort) for outer in self._pending.values())
-            self._drop([abort])
-            if covered:
+            outer = next((each for each in self.undecided if attempt in self._parts(each)), None)
+            if outer:
+                outer.final |= attempt.final
                 continue
-            self._fill_inner(abort)
-            abort.told = True
-            if not any(inner.told for inner in abort.inner):
-                failures.append(abort)
-        return failures
+            parts = self._parts(attempt)
+            told = [part for part in parts if part.told_as and (part.final or not attempt.final)]
+            if attempt.declared or not told:
+                yield [attempt, *parts]
+            for each in attempt, *parts:
+                each.told_as = attempt.goal.action
 
-    def _fill_inner(self, abort: Abort) -> None:
-        within = [pair for pair in self._unmended.values() if self._encloses(abort, pair[1])]
-        within.sort(key=lambda pair: (self._sentences.type_of(pair[1].goal).is_recovery, pair[0]))
-        abort.inner = [inner for _, inner in within]
-        self._drop([inner for inner in self._pending.values() if self._encloses(abort, inner)])
-        for inner in abort.inner:
-            del self._unmended[inner.goal.action]
+    def _is_task(self, attempt: Attempt) -> bool:
+        """Whether an abort counts by itself, and was not just a step of a larger task."""
+        if self._settings.actions:
+            return self._is_listed(attempt)
+        others = [*self.running.values(), *self._ended]
+        parents = [other for other in others if self._ran(other, attempt)]
+        if parents:
+            # Only the end of the watch brings an abort here whose task is still running.
+            return all(each.ended == attempt.next_started == inf for each in parents)
+        if attempt.next_started > attempt.ended + self._settings.settling_time:
+            return True
+        retried = self._catalogue.entry(attempt.goal).retried
+        in_task = any(self._may_retry(other, attempt) for other in others)
+        return not (retried == "always" or (retried == "in_task" and in_task))
+
+    def _may_retry(self, task: Attempt, step: Attempt) -> bool:
+        """Whether a goal whose steps are not known ran from before `step` until after its retry."""
+        entry = self._catalogue.entry(task.goal)
+        spans = task.started < step.started and task.ended > step.next_started
+        other_action = task.goal.action != step.goal.action
+        return spans and other_action and not entry.runs and entry.retried == "never"
+
+    def _is_listed(self, attempt: Attempt) -> bool:
+        return self._is_named(attempt.goal.action, *self._settings.actions)
+
+    def _ran(self, parent: Attempt, child: Attempt) -> bool:
+        """Whether `child` is known to be a step of `parent`."""
+        known = parent.overlaps(child) and self._catalogue.runs(parent.goal, child.goal)
+        return known and not self._is_listed(child)
+
+    def _encloses(self, outer: Attempt, inner: Attempt) -> bool:
+        """Whether `inner` is taken as part of `outer`. A goal with a cause needs no other's."""
+        if outer.goal.action in (inner.goal.action, inner.told_as):
+            return False
+        if self._catalogue.entry(outer.goal).runs:
+            return self._ran(outer, inner)
+        if not outer.started <= inner.ended <= outer.ended + GRACE_SECONDS:
+            return False
+        if self._has_cause(outer) or self._is_listed(inner) or self._ran(inner, outer):
+            return False
+        return self._is_listed(outer) or outer.started < inner.started
+
+    def _has_cause(self, attempt: Attempt) -> bool:
+        return self._catalogue.cause_of(attempt.goal) != UNKNOWN
+
+    def _parts(self, outer: Attempt) -> list[Attempt]:
+        """For each action that was still failing within `outer`, its last abort."""
+        failing: dict[str, Attempt] = {}
+        for inner in self._ended:
+            if inner.failed and self._encloses(outer, inner):
+                failing[inner.goal.action] = inner
+            elif inner.goal.action in failing and self._encloses(outer, inner):
+                del failing[inner.goal.action]
+        return sorted(failing.values(), key=self._distance_from_cause)
+
+    def _distance_from_cause(self, part: Attempt) -> tuple[bool, bool]:
+        entry = self._catalogue.entry(part.goal)
+        return entry.is_recovery, bool(entry.runs) and not self._has_cause(part)
+
+    def origin(self, task: Attempt, *parts: Attempt) -> Attempt:
+        """The goal that holds the cause: the task's own if its code tells, or else a part."""
+        for part in () if self._has_cause(task) else parts:
+            if not (part.goal.unread or self._catalogue.entry(part.goal).is_recovery):
+                return part
+        return task

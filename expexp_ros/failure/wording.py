@@ -1,95 +1,154 @@
-"""Turn what the decoder wrote into an explanation. Names and numbers are copied in here."""
+"""Put a root cause and its evidence into the catalogue's words."""
 
-from dataclasses import dataclass, field
-from math import isfinite
+from collections.abc import Iterator, Sequence
 
-from expexp_ros.failure.diagnosers.gru.trie import Words, split_words
-from expexp_ros.task.explanation import UNKNOWN, Candidate, Explanation, Recovery
-from expexp_ros.task.speaker import Speaker, sentence
-from expexp_ros.task.spec import SLOT, Task
-from expexp_ros.task.state import Status
-from expexp_ros.task.tracker import Sample
+from expexp_ros.failure.incident import Diagnosis, Incident
+from expexp_ros.task.catalogue import Catalogue
+from expexp_ros.task.explanation import UNKNOWN, Explanation, Recovery
+from expexp_ros.task.mapping import Value
+from expexp_ros.task.spec import Task
+from expexp_ros.task.state import Status, TaskState
+from expexp_ros.task.templates import (
+    bare_names,
+    can_fill,
+    fill,
+    say_of_state,
+    sentence,
+    spoken_names,
+)
 
-
-@dataclass(frozen=True)
-class Reading:
-    """The model's answer. `second_cause` is set if it cannot tell two causes apart.
-
-    `culprits` holds the name that each cause's sentence points at; "" is a thing with no name.
-    """
-
-    words: Words
-    cause: str = UNKNOWN
-    second_cause: str = ""
-    probabilities: dict[str, float] = field(default_factory=dict)
-    culprits: dict[str, str] = field(default_factory=dict)
+MAX_EVIDENCE = 16
 
 
-def word_explanation(task: Task, sample: Sample, reading: Reading, style: str) -> Explanation:
-    """The text, the recovery and the evidence all follow from the reading's causes."""
-    state, causes = sample.state, [c for c in (reading.cause, reading.second_cause) if c]
-    speakers = [Speaker(task, state, reading.culprits.get(cause, "")) for cause in causes]
-    known = [(task.causes[c], s) for c, s in zip(causes, speakers, strict=True) if c != UNKNOWN]
-    ranking = sorted(reading.probabilities.items(), key=lambda pair: -pair[1])
+class Wording:
+    """Words one incident. The model's causes are said as its task file says them."""
 
-    evidence = (
-        sentence(speaker.fill(line, sample.features))
-        for cause, speaker in known
-        for line in cause.evidence
-        if all(isfinite(sample.features.get(slot, 0.0)) for slot in SLOT.findall(line))
-    )
-    advice = [(cause.recovery, speaker) for cause, speaker in known if cause.recovery]
-    recovery = Recovery()
-    if advice:
-        first, speaker = advice[0]
-        texts = (sentence(speaker.fill(step.text)) for step, speaker in advice)
-        text = f" {task.words.otherwise} ".join(texts)
-        recovery = Recovery(text, first.verb, speaker.name(first.target or ""))
-    return Explanation(
-        state.stamp,
-        state.robot_id,
-        state.episode_id,
-        sample.failure_id,
-        sample.failed_action,
-        _word_text(task, sample, reading, speakers, style),
-        reading.cause,
-        reading.second_cause,
-        next((reading.culprits[c] for c in causes if c in reading.culprits), ""),
-        recovery,
-        reading.probabilities.get(reading.cause, 0.0),
-        tuple(Candidate(cause, p) for cause, p in ranking if cause != reading.cause),
-        tuple(evidence),
-    )
+    def __init__(
+        self, incident: Incident, catalogue: Catalogue, task: Task, task_catalogue: Catalogue
+    ) -> None:
+        self._incident = incident
+        self._catalogue = catalogue
+        self._task = task
+        self._task_catalogue = task_catalogue
+        self._state = incident.sample.state if incident.sample else TaskState(incident.stamp)
 
-
-def _word_text(
-    task: Task, sample: Sample, reading: Reading, speakers: list[Speaker], style: str
-) -> str:
-    action, speaker = task.actions.get(sample.failed_action), speakers[0]
-    if action is None:
-        return task.words.other_action.replace("{action}", sample.failed_action)
-    good_run = reading.cause != UNKNOWN and task.causes[reading.cause].no_failure
-    if good_run:
-        return speaker.say(reading.words)
-    if style == "action" or reading.cause == UNKNOWN:
-        return speaker.say(split_words(action.failed))
-    text = speaker.fill(" ".join(reading.words))
-    if reading.second_cause:
-        text += (
-            f", {task.words.either} {speakers[1].fill(task.causes[reading.second_cause].because)}"
+    def explain(self, root: Diagnosis, cited: Sequence[Diagnosis], style: str) -> Explanation:
+        incident = self._incident
+        report = incident.report
+        causes = [root, root.rival] if root.rival else [root]
+        evidence = [line for each in cited for line in self._cite(each, each is root)]
+        if incident.sample and incident.goals and root.source != "model":
+            evidence.insert(0, sentence(self._failed_action()))
+        by_model = incident.sample if root.source == "model" else None
+        return Explanation(
+            stamp=incident.stamp,
+            robot_id=incident.robot_id,
+            episode_id=incident.episode_id,
+            failure_id=incident.failure_id,
+            failed_action=by_model.failed_action if by_model else incident.action,
+            text=(report and report.text) or sentence(self._text(root, cited, style)),
+            cause=root.cause,
+            second_cause=root.rival.cause if root.rival else "",
+            culprit=next((each.culprit for each in causes if each.culprit), ""),
+            recovery=Recovery(report.recovery)
+            if report and report.recovery
+            else self._advise(causes),
+            confidence=root.confidence,
+            candidates=root.candidates,
+            evidence=tuple(evidence[:MAX_EVIDENCE]),
+            source=root.source,
         )
-    if style == "history" and (finished := _previous_action(task, sample)):
-        parts = {"finished": speaker.fill(finished.rstrip(".")), "explanation": text}
-        text = SLOT.sub(lambda slot: parts.get(slot[1], slot[0]), task.words.previous)
-    return sentence(text)
 
+    def _catalogue_of(self, diagnosis: Diagnosis) -> Catalogue:
+        return self._task_catalogue if diagnosis.source == "model" else self._catalogue
 
-def _previous_action(task: Task, sample: Sample) -> str | None:
-    """What is said of the action that the robot finished before the one that failed."""
-    order = list(task.actions)
-    done = {action.name for action in sample.state.actions if action.status == Status.SUCCEEDED}
-    at = order.index(sample.failed_action)
-    # An action that comes round again, as a drive with the object does, follows the later ones.
-    later, earlier = ([name for name in part if name in done] for part in (order[at:], order[:at]))
-    finished = later or earlier
-    return task.actions[finished[-1]].succeeded if finished else None
+    def _values(self, diagnosis: Diagnosis) -> dict[str, Value]:
+        words = self._catalogue_of(diagnosis).words
+        names = spoken_names(words["thing"], words["something"], self._state, diagnosis.culprit)
+        sample = self._incident.sample if diagnosis.source == "model" else None
+        return {**(sample.features if sample else diagnosis.values), **names}
+
+    def _because(self, diagnosis: Diagnosis) -> str:
+        """The cause in words; empty if the catalogue has none, or lacks a value for them."""
+        entry = self._catalogue_of(diagnosis).causes.get(diagnosis.cause)
+        values = self._values(diagnosis)
+        return fill(entry.because, values) if entry and can_fill(entry.because, values) else ""
+
+    def _text(self, root: Diagnosis, cited: Sequence[Diagnosis], style: str) -> str:
+        say = self._catalogue_of(root).say
+        because = self._because(root)
+        if root.source == "model" and self._task.went_well(root.cause):
+            return because
+        by_task = root.source == "model" or not (self._incident.goals or self._incident.report)
+        failed = self._failed_action() if by_task else self._failed_goal()
+        if style == "action":
+            return say("failed_only", failed=failed)
+        if root.cause == UNKNOWN:
+            return " ".join([say("failed_only", failed=failed), *self._excuses(cited)])
+        if not because:
+            return say("own_cause", failed=failed, cause=root.cause.replace("_", " "))
+        if root.rival:
+            because += f", {self._task.words.either} {self._because(root.rival)}"
+        text = say("because", failed=failed, because=because)
+        finished = self._finished_action() if style == "history" else ""
+        values = {"finished": finished, "explanation": text}
+        return fill(self._task.words.previous, values) if finished else text
+
+    def _failed_goal(self) -> str:
+        goals = self._incident.goals
+        action = goals[0].action if goals else self._incident.action
+        words = action.removeprefix(f"{self._incident.namespace}/").lstrip("/").replace("_", " ")
+        failed = self._catalogue.entry(goals[0]).failed if goals else None
+        return failed or self._catalogue.say("other_action", action=words)
+
+    def _failed_action(self) -> str:
+        name = self._incident.sample.failed_action if self._incident.sample else ""
+        if name not in self._task.actions:
+            return fill(self._task.words.other_action, {"action": name}).rstrip(".")
+        return say_of_state(self._task.actions[name].failed, self._task.words, self._state)
+
+    def _finished_action(self) -> str:
+        """What is said of the action that the robot finished before the one that failed."""
+        order = list(self._task.actions)
+        sample = self._incident.sample
+        if not sample or sample.failed_action not in order:
+            return ""
+        done = {action.name for action in self._state.actions if action.status == Status.SUCCEEDED}
+        # An action that comes round again, as a drive with the object does, follows the later ones.
+        at = order.index(sample.failed_action)
+        finished = [name for name in order[:at] + order[at:] if name in done]
+        phrase = self._task.actions[finished[-1]].succeeded if finished else None
+        return say_of_state(phrase or "", self._task.words, self._state)
+
+    def _excuses(self, cited: Sequence[Diagnosis]) -> Iterator[str]:
+        """Why a goal's cause is not known, and the first thing that was seen to be wrong."""
+        for goal in self._incident.goals[:1]:
+            if goal.unread in self._catalogue.words:
+                yield self._catalogue.say(goal.unread, package=goal.action_type.partition("/")[0])
+            seen = (self._because(each) for each in cited if not each.decisive)
+            for observation in list(filter(None, seen))[:1]:
+                yield self._catalogue.say("noticed", observation=observation)
+
+    def _advise(self, causes: Sequence[Diagnosis]) -> Recovery:
+        """Each cause's advice in turn. The verb and the target are those of the first."""
+        steps = []
+        for cause in causes:
+            entry = self._catalogue_of(cause).causes.get(cause.cause)
+            values = self._values(cause)
+            if entry and entry.recovery and can_fill(entry.because + entry.recovery, values):
+                target = fill(entry.target, bare_names(self._state, cause.culprit))
+                steps.append(Recovery(sentence(fill(entry.recovery, values)), entry.verb, target))
+        text = f" {self._task.words.otherwise} ".join(step.text for step in steps)
+        return Recovery(text, steps[0].verb, steps[0].target) if steps else Recovery()
+
+    def _cite(self, diagnosis: Diagnosis, is_root: bool) -> Iterator[str]:
+        """A diagnosis as evidence. A sentence with a value that is not known is left out."""
+        entry = self._catalogue_of(diagnosis).causes.get(diagnosis.cause)
+        values = self._values(diagnosis)
+        lines = [fill(t, values) for t in (entry.evidence if entry else ()) if can_fill(t, values)]
+        yield from map(sentence, lines) if diagnosis.source == "model" else lines
+        yield from diagnosis.evidence
+        if diagnosis.rival:
+            yield from self._cite(diagnosis.rival, is_root)
+        if not (lines or is_root) and diagnosis.source == "check" and self._because(diagnosis):
+            yield self._catalogue.say("noticed", observation=self._because(diagnosis))

@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 from contextlib import nullcontext
+from functools import partial
 from importlib import import_module
 
 from expexp_ros.extras import exiting_on_bad_input
@@ -11,12 +12,13 @@ from expexp_ros.nodes.bringup.supervisor import Supervisor
 
 NODES = {
     "simulator": "SimulatorNode",
-    "failure_explainer": "FailureExplainerNode",
+    "explainer": "ExplainerNode",
     "why_not": "WhyNotNode",
     "agent_runner": "AgentRunnerNode",
-    "monitor": "MonitorNode",
     "viewer": "ViewerNode",
 }
+EXPLAINERS = ("failure_explainer", "monitor")
+"""The names under which the explaining node runs."""
 
 
 def main(
@@ -34,8 +36,10 @@ def main(
     with exiting_on_bad_input():
         from expexp_ros.nodes.support.runtime import running
 
-        node_class = getattr(import_module(f"expexp_ros.nodes.{name}"), NODES[name])
-        with running(node_class, arguments) as spinner, others or nullcontext():
+        module = "explainer" if name in EXPLAINERS else name
+        node_class = getattr(import_module(f"expexp_ros.nodes.{module}"), NODES[module])
+        make_node = partial(node_class, name) if name in EXPLAINERS else node_class
+        with running(make_node, arguments) as spinner, others or nullcontext():
             if others:
                 spinner.node.every(0.2, others.check)
             spinner.spin_until(lambda: parent not in (None, os.getppid()))

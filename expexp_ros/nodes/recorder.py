@@ -1,59 +1,64 @@
 """Save what the monitor would see, in one file for each episode."""
 
 from collections.abc import Collection
-from dataclasses import replace
 from math import inf
 from pathlib import Path
 from typing import override
 
 import expexp_ros.msg as msg
 from expexp_ros.errors import ExpexpError
-from expexp_ros.failure.goals import GRACE_SECONDS
-from expexp_ros.failure.incidents import Investigator
+from expexp_ros.failure.finder import IncidentFinder
+from expexp_ros.failure.incident import GRACE_SECONDS
 from expexp_ros.nodes.support import qos
-from expexp_ros.nodes.support.graph import ObserverNode
+from expexp_ros.nodes.support.base import BaseNode
+from expexp_ros.nodes.support.graph import GraphSource, declare_settings
 from expexp_ros.sources.recording import Recorder
 from expexp_ros.sources.translate import Translator
-from expexp_ros.task.catalogue import load_sentences
-from expexp_ros.task.events import Begin, Event, Goal, Report, State, remember
-from expexp_ros.task.spec import Task, load_task
-from expexp_ros.task.tracker import MAX_ROBOTS, Tracker
+from expexp_ros.task.catalogue import load_catalogue
+from expexp_ros.task.events import Begin, Event, Goal, Report, Server, State, remember
+from expexp_ros.task.spec import Task
+from expexp_ros.task.tracker import MAX_ROBOTS
 
 
-class RecorderNode(ObserverNode):
+class RecorderNode(BaseNode):
     """An episode ends as the task file says, or else when the robot's goals have come to rest."""
 
     def __init__(self, folder: Path, task: Task | None, topics: Collection[str]) -> None:
         super().__init__("expexp_recorder")
+        settings = declare_settings(self)
         marks = task.mapping.episode if task else None
         self._marked = bool(marks and (marks.ends or marks.fails))
-        self._rest = 0.0 if self.settings.actions else self.settings.settling_time
+        self._rest = 0.0 if settings.actions else settings.settling_time
         if self._marked:
             self._rest = GRACE_SECONDS  # For the abort that goes with the episode's end.
-        self._investigator = Investigator(self.settings, load_sentences(), task)
-        self._investigator.tracker = Tracker(task or load_task())
-        self._recorder = Recorder(folder, self.settings)
+        self._finder = IncidentFinder(settings, load_catalogue(), task)
+        self._recorder = Recorder(folder, settings)
         self._busy_at = inf
         """When something last happened in this file; infinite if nothing has."""
         self._episodes: dict[tuple[str, str], None] = {}
-        self._holds_episode = self._holds_goal = False
+        self._holds_episode = False
+        self._holds_goal = False
         self.saved = 0
         self.error: ExpexpError | None = None
-        self._investigator.feed(Begin(self.now(), self._recorder.path.stem))
+        self._finder.feed(Begin(self.now(), self._recorder.path.stem))
         self.create_subscription(
             msg.FailureExplanation, "failure_explanation", self._on_explanation, qos.STREAM
         )
-        self.observe(Translator(self.settings, task, topics, everything=not topics), task)
+        translator = Translator(settings, task, topics, everything=not topics)
+        self._graph = GraphSource(self, translator, self._on_event)
+        self.every(0.05, self._advance)
 
     def _on_explanation(self, said: msg.FailureExplanation) -> None:
         """Calls of `report_failure` can be seen only by what the monitor makes of them."""
         if said.source == said.SOURCE_REPORT:
             advice = "" if said.recovery_verb else said.recovery
-            about = said.failed_action, said.episode_id, said.cause, said.text, advice
-            self.emit(Report(self.now(), *about))
+            self._graph.emit(
+                Report(
+                    self.now(), said.failed_action, said.episode_id, said.cause, said.text, advice
+                )
+            )
 
-    @override
-    def on_event(self, event: Event) -> None:
+    def _on_event(self, event: Event) -> None:
         try:
             if isinstance(event, State):
                 self._follow_episodes(event)
@@ -61,12 +66,13 @@ class RecorderNode(ObserverNode):
         except ExpexpError as error:
             self.error = error  # Raised from here, it would only be logged.
         self._holds_goal |= isinstance(event, Goal)
-        if self._investigator.feed(event) or self._busy:
+        if self._finder.feed(event) or self._busy:
             self._busy_at = event.time
 
     def _follow_episodes(self, event: State) -> None:
         """A robot that publishes `task_state` names its own episodes."""
-        if (key := (event.state.robot_id, event.state.episode_id)) not in self._episodes:
+        key = event.state.robot_id, event.state.episode_id
+        if key not in self._episodes:
             if self._holds_episode:
                 self._next_file(event.time)
             self._holds_episode = True
@@ -74,21 +80,26 @@ class RecorderNode(ObserverNode):
 
     @property
     def _busy(self) -> bool:
-        sampler = self._investigator.sampler
-        return bool(sampler.episode) if self._marked and sampler else not self._investigator.idle
+        sampler = self._finder.sampler
+        return bool(sampler.episode) if self._marked and sampler else not self._finder.idle
 
-    @override
-    def on_time(self, now: float) -> None:
-        self._investigator.settle(now)
+    def _advance(self) -> None:
+        if not self._graph.caught_up:
+            return
+        now = self.now()
+        self._finder.advance(now)
         if not self._busy and now >= self._busy_at + self._rest:
             self._next_file(now)
 
     def _next_file(self, now: float) -> None:
         self._save()
         self._recorder.begin()
-        self._busy_at, self._holds_episode, self._holds_goal = inf, False, False
-        self._investigator.feed(Begin(now, self._recorder.path.stem))
-        self._recorder.write(replace(self.wiring, time=now))
+        self._busy_at = inf
+        self._holds_episode = False
+        self._holds_goal = False
+        self._finder.feed(Begin(now, self._recorder.path.stem))
+        for action in self._graph.actions:
+            self._recorder.write(Server(now, action))
 
     def _save(self) -> None:
         self._recorder.end()

@@ -144,7 +144,8 @@ class SimulatorNode(PlayerNode):
         if self._tick:
             state = self._tick.state
             failed = (action for action in state.actions if action.status == Status.FAILED)
-            if any(failure_id(state, action) == explanation.failure_id for action in failed):
+            ids = (failure_id(state.robot_id, state.episode_id, a.name, a.attempt) for a in failed)
+            if explanation.failure_id in ids:
                 self._advice = explanation
 
     def _on_start(self, request: StartTask.Request, _: StartTask.Response) -> StartTask.Response:

@@ -75,12 +75,10 @@ class ViewerNode(BaseNode):
         view_model = self._view_model
 
         def on_failure(message: msg.FailureExplanation) -> None:
-            view_model.hear_failure(explanation_from_ros(message), message.source)
+            view_model.hear_failure(explanation_from_ros(message))
 
         def on_standing(message: msg.ActiveFailures) -> None:
-            view_model.standing = [
-                Failure(explanation_from_ros(m), m.source) for m in message.failures
-            ]
+            view_model.standing = [Failure(explanation_from_ros(m)) for m in message.failures]
 
         def on_narration(message: msg.Narration) -> None:
             view_model.hear_narration(message.robot_id, message.episode_id, message.text)

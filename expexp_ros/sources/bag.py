@@ -20,12 +20,14 @@ from rosbags.typesys.store import Typestore
 
 from expexp_ros.errors import ExpexpError
 from expexp_ros.sources.bag_files import DAMAGE, Topic, read_rows
+from expexp_ros.sources.goal_status import STATUS_SUFFIX, GoalWatch
 from expexp_ros.sources.run import Warn
-from expexp_ros.sources.translate import STATUS_SUFFIX, GoalWatch, Translator
+from expexp_ros.sources.translate import Translator
 from expexp_ros.task.events import Begin, Event
 
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 IDL_SEPARATOR = "=" * 80 + "\nIDL: "
+IRREGULAR_TYPES = {"backup": "BackUp", "move_action": "MoveGroup", "gripper_cmd": "GripperCommand"}
 UNREADABLE = (SerdeError, TypesysError, ExpexpError, AttributeError, *DAMAGE)
 
 type Handler = Callable[[float, Any], list[Any]]
@@ -46,9 +48,17 @@ def _types_of(topic: Topic) -> Typestore:
     return store
 
 
+def _usual_type(action: str) -> str:
+    """A status topic does not tell its action's type, but stacks name actions after their types."""
+    name = action.rpartition("/")[2]
+    return IRREGULAR_TYPES.get(name) or name.title().replace("_", "")
+
+
 def _choose_handler(topic: Topic, translator: Translator, start: float) -> Handler | None:
-    if topic.name.endswith(STATUS_SUFFIX) and translator.covers(topic.name):
-        watch = GoalWatch(topic.name.removesuffix(STATUS_SUFFIX), "", start, start)
+    action = topic.name.removesuffix(STATUS_SUFFIX)
+    if action != topic.name and translator.fleet.covers(action):
+        translator.fleet.add(action)
+        watch = GoalWatch(action, _usual_type(action), start, start)
         return lambda time, message: [
             replace(goal, unread="not_logged") if goal.status == "aborted" else goal
             for goal in watch.read(time, message)
@@ -67,12 +77,19 @@ def read_bag(name: str, files: list[Path], translator: Translator, warn: Warn) -
             if start is None:
                 start = time
                 yield Begin(time, name)
-            if (key := topic[:2]) not in handlers:
+            key = topic.name, topic.kind
+            if key not in handlers:
                 handlers[key] = _choose_handler(topic, translator, start)
-            if handler := handlers[key]:
+                if topic.name.endswith(STATUS_SUFFIX):  # A new robot's topics may now be wanted.
+                    handlers = {
+                        known: each for known, each in handlers.items() if each or known == key
+                    }
+            handler = handlers[key]
+            if handler:
                 try:
                     plain = zstandard.decompress(data) if data[:4] == ZSTD_MAGIC else data
-                    yield from handler(time, _types_of(topic).deserialize_cdr(plain, topic.kind))
+                    message = _types_of(topic).deserialize_cdr(plain, topic.kind)
+                    yield from filter(None, handler(time, message))
                 except UNREADABLE:
                     unread[topic] += 1
     for topic, count in unread.items():

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
@@ -23,6 +23,7 @@ def read_logs(
     task: Task | None,
     settings: Settings,
     warn: Warn,
+    topics: Collection[str] = (),
     everything: bool = False,
     labels: Path | None = None,
 ) -> Iterator[Run]:
@@ -38,12 +39,14 @@ def read_logs(
             if path.suffix.lower() in (*TABLES, ".txt"):
                 yield from read_table(path, task, settings)
             elif path.suffix != recording.SUFFIX:
-                translator = Translator(settings, task, everything=everything)
+                translator = Translator(settings, task, topics, everything)
                 yield _read_bag(path, translator, settings, warn)
-            elif header := recording.read_header(path):
-                sessions[header.session].append((header, path))
             else:
-                warn(f"{path} is empty.")
+                header = recording.read_header(path)
+                if header:
+                    sessions[header.session].append((header, path))
+                else:
+                    warn(f"{path} is empty.")
     except OSError as error:
         raise ExpexpError(f"Cannot read {error.filename}: {error.strerror}.") from error
     for parts in sessions.values():
@@ -76,7 +79,8 @@ def _expand(path: Path) -> list[Path]:
                 f"a recording ({recording.SUFFIX}) or a folder of these."
             )
         return [path]
-    if not (logs := _search(path)):
+    logs = _search(path)
+    if not logs:
         raise ExpexpError(f"There is no bag, CSV file or recording in {path}.")
     return logs
 
@@ -100,9 +104,11 @@ def _read_bag(path: Path, translator: Translator, settings: Settings, warn: Warn
     from expexp_ros.sources.bag import read_bag  # Only bags need the `logs` extra.
 
     if path.is_dir():
-        name, files = path.resolve().name, _storage_files(path)
+        name = path.resolve().name
+        files = _storage_files(path)
     else:
-        name, files = Path(path.name.removesuffix(".zstd")).stem, [path]
+        name = Path(path.name.removesuffix(".zstd")).stem
+        files = [path]
     if not files:
         warn(f"The bag {path} has no .mcap or .db3 file.")
     return Run(path, settings, read_bag(name, files, translator, warn))

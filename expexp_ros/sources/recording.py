@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from datetime import datetime
 from itertools import count
 from pathlib import Path
-from typing import IO, get_args
+from typing import IO, Any, TypeAliasType, get_args
 from uuid import uuid4
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
@@ -18,10 +18,21 @@ from expexp_ros.sources.run import Warn
 from expexp_ros.task.events import Begin, Event, Settings
 
 SUFFIX = ".jsonl"
-FORMAT, VERSION = "expexp_ros recording", 1
+FORMAT = "expexp_ros recording"
+VERSION = 2
+"""Version 2 only adds kinds of event and optional fields, so one reader serves both."""
 MAX_LINE = 1_000_000
 END = b'["End", {}]\n'
-KINDS = {kind.__name__: TypeAdapter(kind) for kind in get_args(Event.__value__)}
+
+
+def _members(union: Any) -> list[type]:
+    """The classes in a `type` statement's union, which may hold another such union."""
+    if not isinstance(union, TypeAliasType):
+        return [union]
+    return [member for part in get_args(union.__value__) for member in _members(part)]
+
+
+KINDS: dict[str, TypeAdapter] = {kind.__name__: TypeAdapter(kind) for kind in _members(Event)}
 _LINE = re.compile(rb'\s*\[\s*"(\w+)"\s*,(.*)]\s*')
 """A kind and its fields. Pydantic reads these twice as fast from JSON as from Python."""
 
@@ -40,7 +51,8 @@ class Recorder:
     """Appends to one file at a time, and never overwrites one."""
 
     def __init__(self, folder: Path, settings: Settings) -> None:
-        self._folder, self._settings = folder, settings
+        self._folder = folder
+        self._settings = settings
         self._session = f"{datetime.now():%Y%m%d-%H%M%S}-{uuid4().hex[:4]}"
         self._parts = count(1)
         self._file: IO[bytes]
@@ -94,10 +106,10 @@ def read_header(path: Path) -> Header | None:
         header = Header.model_validate_json(line) if line else None
     except ValidationError as error:
         raise ExpexpError(f"{path} is not a recording from `expexp-ros record`.") from error
-    if header and (header.format, header.version) != (FORMAT, VERSION):
+    if header and not (header.format == FORMAT and 1 <= header.version <= VERSION):
         raise ExpexpError(
             f"{path} is a {header.format} of version {header.version}, "
-            f"and this release reads an {FORMAT} of version {VERSION}."
+            f"and this release reads an {FORMAT} up to version {VERSION}."
         )
     return header
 
@@ -107,10 +119,12 @@ def read_recording(path: Path, warn: Warn) -> Iterator[Event]:
     with path.open("rb") as file:
         file.readline(MAX_LINE)
         for number in count(2):
-            if (line := file.readline(MAX_LINE)).strip() == END.strip():
+            line = file.readline(MAX_LINE)
+            if line.strip() == END.strip():
                 return
+            match = _LINE.fullmatch(line)
+            kind, fields = match.groups() if match else (b"", b"")
             try:
-                kind, fields = match.groups() if (match := _LINE.fullmatch(line)) else (b"", b"")
                 event = KINDS[kind.decode()].validate_json(fields)
             except (ValidationError, KeyError):
                 warn(f"{path} is cut off or damaged at line {number}. It was read up to there.")

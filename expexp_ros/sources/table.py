@@ -15,7 +15,6 @@ from expexp_ros.sources.run import Run
 from expexp_ros.sources.spreadsheet import Sheet, read_sheet
 from expexp_ros.task.events import Begin, Reading, Settings
 from expexp_ros.task.mapping import Value
-from expexp_ros.task.sampler import all_sources, signal_sources
 from expexp_ros.task.spec import Task
 
 GAPS = {"", "-", "?", "na", "n/a", "#n/a", "nan", "null"}
@@ -69,7 +68,7 @@ def _merge(readings: list[Reading]) -> list[Reading]:
 
 def _check_columns(sheet: Sheet, task: Task) -> set[str]:
     """Give the task's columns the task's spelling. Returns those that must hold numbers."""
-    for source in all_sources(task):
+    for source in task.sources:
         if source.field in sheet.columns:
             continue
         alike = [i for i, name in enumerate(sheet.columns) if name.lower() == source.field.lower()]
@@ -79,7 +78,7 @@ def _check_columns(sheet: Sheet, task: Task) -> set[str]:
                 f"Its columns: {', '.join(sheet.columns)}."
             )
         sheet.columns[alike[0]] = source.field
-    return {source.field for source in signal_sources(task).values() if not source.is_test}
+    return {source.field for source in task.signal_sources.values() if not source.is_test}
 
 
 def _check_commas(sheet: Sheet) -> None:

@@ -1,138 +1,187 @@
-"""The sentences file: what each action's error codes mean, and how to say it."""
+"""The sentence catalogue: all that may be said of a failure, and what each stack's codes mean."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from functools import cache
 from itertools import chain
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, model_validator
+from pydantic import BeforeValidator, ValidationInfo, model_validator
 
-from expexp_ros.errors import ExpexpError
-from expexp_ros.failure.diagnosers.checks import CHECKS
 from expexp_ros.resources import CONFIG
 from expexp_ros.task.events import Goal
 from expexp_ros.task.explanation import UNKNOWN
-from expexp_ros.task.spec import SLOT, Name, Text
+from expexp_ros.task.mapping import Name, Source, as_list
+from expexp_ros.task.spec import SLOT, Task, Text, require_slots
+from expexp_ros.task.templates import fill
 from expexp_ros.yaml_file import KeyProblemError, Schema, read_yaml
 
-SHIPPED = CONFIG / "monitor_sentences.yaml"
+SHIPPED = [CONFIG / "monitor_sentences.yaml", *sorted(CONFIG.glob("rules/*.yaml"))]
 CANCELED = "canceled"
 """In place of a cause: the code says that someone stopped the goal, so nothing failed."""
-WORDS = {
-    "because": ("failed", "because"),
-    "failed_only": ("failed",),
-    "other_action": ("action",),
-    "noticed": ("observation",),
-    "code": ("action", "code"),
-    "message": ("action", "message"),
-    "no_type": ("package",),
-    "expired": (),
-    "no_answer": (),
-    "not_logged": (),
-}
-"""Each joining phrase, and the values that it may name."""
 
 
-def fill(template: str, **values: str) -> str:
-    """Put values into a template's slots. Braces within the values stay as they are."""
-    return SLOT.sub(lambda slot: values[slot[1]], template)
-
-
-def _check_is_known(name: str) -> str:
-    if name not in CHECKS:
-        raise ValueError(f"unknown check {name!r}; valid: {', '.join(CHECKS)}")
-    return name
-
-
-class Cause(Schema):
-    """`checks` can each bring this about, and then take its place as the deeper cause."""
+class CauseEntry(Schema):
+    """What is said of a cause. What its `checks` find can bring it about, and takes its place."""
 
     because: Text
     recovery: Text | None = None
     verb: str = ""
     target: str = ""
-    evidence: Text | None = None
-    checks: tuple[Annotated[str, AfterValidator(_check_is_known)], ...] = ()
+    evidence: Annotated[tuple[Text, ...], BeforeValidator(as_list)] = ()
+    checks: tuple[Name, ...] = ()
+
+    @property
+    def text(self) -> str:
+        return " ".join([self.because, self.recovery or "", *self.evidence])
 
 
-class ActionType(Schema):
-    """`runs` are the types of the goals that this one starts, and whose codes it may pass on."""
+class ActionEntry(Schema):
+    """How to read a type of action. `runs` are the types of the goals that it starts."""
 
     failed: Text | None = None
+    software: Text | None = None
     field: Name = "error_code"
     codes: dict[int, Name] = {}
     runs: tuple[Name, ...] = ()
     is_recovery: bool = False
+    retried: Literal["never", "in_task", "always"] = "never"
+    """When the goal that follows an abort is another try at the same thing."""
 
 
-class Sentences(Schema):
-    """One sentences file, or the shipped one with a user's laid over it."""
+class Rule(Schema):
+    """Gives its cause if the robot `says` a text, `when` a field passes a test, or both."""
+
+    cause: Name
+    action: Name | None = None
+    says: Text | None = None
+    when: Source | None = None
+
+    @model_validator(mode="after")
+    def _check_condition(self) -> Self:
+        if not (self.says or self.when):
+            raise ValueError("give says or when")
+        return self
+
+    @property
+    def slots(self) -> list[str]:
+        return SLOT.findall(self.says or "") + (["value"] if self.when else [])
+
+
+class Catalogue(Schema):
+    """One sentences file, or several laid over each other."""
 
     version: Literal[1]
     words: dict[Name, Text] = {}
-    causes: dict[Name, Cause] = {}
-    actions: dict[Name, ActionType] = {}
+    causes: dict[Name, CauseEntry] = {}
+    actions: dict[Name, ActionEntry] = {}
+    rules: tuple[Rule, ...] = ()
 
     @model_validator(mode="after")
-    def _check_slots(self) -> Self:
-        if unknown := set(self.words) - set(WORDS):
-            raise KeyProblemError(f"unknown; valid: {', '.join(WORDS)}", "words", min(unknown))
-        templates = {("words", key): (text, WORDS[key]) for key, text in self.words.items()}
+    def _check_against_base(self, info: ValidationInfo) -> Self:
+        """Refuse a user's sentence that could not be filled, and a cause that has no sentence."""
+        base: Catalogue | None = info.context
+        if base is None:
+            return self
+        for key, text in self.words.items():
+            if key not in base.words:
+                raise KeyProblemError(f"unknown; valid: {', '.join(base.words)}", "words", key)
+            require_slots(text, SLOT.findall(base.words[key]), "words", key)
+        causes = base.causes | self.causes
         for name, cause in self.causes.items():
-            text = " ".join(filter(None, [cause.because, cause.recovery, cause.evidence]))
-            templates["causes", name] = (text, CHECKS.get(name, ()))
-        for keys, (text, valid) in templates.items():
-            if unknown := set(SLOT.findall(text)) - set(valid):
-                slots = ", ".join(valid) or "none"
-                raise KeyProblemError(f"unknown slot {{{min(unknown)}}}; valid: {slots}", *keys)
+            slots = [slot for rule in self.rules if rule.cause == name for slot in rule.slots]
+            slots += SLOT.findall(base.causes[name].text) if name in base.causes else []
+            require_slots(cause.text, dict.fromkeys(slots), "causes", name)
+            _require_causes(cause.checks, causes, "causes", name, "checks")
+        plain = [name for name, cause in causes.items() if not SLOT.search(cause.text)]
+        for name, action in self.actions.items():
+            _require_causes(action.codes.values(), [*plain, CANCELED], "actions", name, "codes")
+        for number, rule in enumerate(self.rules):
+            _require_causes([rule.cause], causes, "rules", str(number), "cause")
+            require_slots(causes[rule.cause].because, rule.slots, "rules", str(number))
         return self
 
-    def say(self, phrase: str, **values: str) -> str:
-        return fill(self.words[phrase], **values)
+    @property
+    def topics(self) -> list[str]:
+        """What the rules read."""
+        fields = [rule.when.topic for rule in self.rules if rule.when and rule.when.topic]
+        return [*fields, "/rosout"] if any(rule.says for rule in self.rules) else fields
 
-    def type_of(self, goal: Goal) -> ActionType:
-        """The entry for the goal's action name, else for its type with or without the package."""
-        keys = (goal.action, goal.action_type, _short(goal.action_type))
-        return next((self.actions[key] for key in keys if key in self.actions), ActionType())
+    def say(self, phrase: str, **values: str) -> str:
+        return fill(self.words[phrase], values)
+
+    def entry(self, goal: Goal) -> ActionEntry:
+        """How to read this goal."""
+        return next((self.actions[key] for key in names_of(goal) if key in self.actions), _UNLISTED)
 
     def runs(self, parent: Goal, child: Goal) -> bool:
         """Whether goals like `parent` start goals like `child`, themselves or through one other."""
-        names = {child.action, child.action_type, _short(child.action_type)}
-        direct = self.type_of(parent).runs
+        direct = self.entry(parent).runs
         indirect = (self.actions[name].runs for name in direct if name in self.actions)
-        return not names.isdisjoint(chain(direct, *indirect))
+        return not set(names_of(child)).isdisjoint(chain(direct, *indirect))
 
     def code_of(self, goal: Goal) -> int:
         """The error code in an abort's result; 0 if it has none."""
-        code = goal.result.get(self.type_of(goal).field)
+        code = goal.result.get(self.entry(goal).field)
         return int(code) if isinstance(code, float) and code.is_integer() else 0
 
-    def cause_of(self, goal: Goal, passed_on: bool = False) -> str:
-        """What the code means for this type of action or, if `passed_on`, for those it runs."""
-        entry, code = self.type_of(goal), self.code_of(goal)
-        children = [self.actions[name] for name in entry.runs if name in self.actions]
-        tables = (
-            [child for child in children if child.field == entry.field] if passed_on else [entry]
-        )
-        return next((table.codes[code] for table in tables if code in table.codes), UNKNOWN)
+    def cause_of(self, goal: Goal) -> str:
+        """What the code means for this type of action."""
+        return self.entry(goal).codes.get(self.code_of(goal), UNKNOWN)
+
+    def with_task(self, task: Task) -> "Catalogue":
+        """The catalogue in a task file's own words, for the causes that its model gives."""
+        causes = {
+            name: CauseEntry(
+                because=cause.because.rstrip(". "),
+                recovery=cause.recovery.text if cause.recovery else None,
+                verb=cause.recovery.verb if cause.recovery else "",
+                target=(cause.recovery.target or "") if cause.recovery else "",
+                evidence=cause.evidence,
+            )
+            for name, cause in task.causes.items()
+        }
+        words = task.words.model_dump() | {
+            "because": f"{{failed}} {task.words.because} {{because}}",
+            "failed_only": "{failed}",
+        }
+        return self.model_copy(update={"words": self.words | words, "causes": causes})
 
 
-def _short(action_type: str) -> str:
-    return action_type.rpartition("/")[2]
+_UNLISTED = ActionEntry()
 
 
-def load_sentences(path: Path | None = None) -> Sentences:
-    """The shipped sentences, extended or translated by the file at `path`."""
-    merged = read_yaml(SHIPPED, Sentences).model_dump()
+def names_of(goal: Goal) -> tuple[str, ...]:
+    """What a file may call a goal's action: its name, its type, or the type's last word."""
+    return goal.action, goal.action_type, goal.action_type.rpartition("/")[2]
+
+
+def _require_causes(names: Iterable[str], valid: Iterable[str], *keys: str) -> None:
+    unknown = set(names).difference(valid)
+    if unknown:
+        raise KeyProblemError(f"{min(unknown)!r} is not in causes, or cannot be given here", *keys)
+
+
+def load_catalogue(path: Path | None = None, causes: Mapping | None = None) -> Catalogue:
+    """The shipped sentences and further `causes`, extended or translated by the file at `path`."""
+    merged = _lay_over(_read_shipped(), {"causes": dict(causes or {})})
     if path:
-        merged = _lay_over(merged, read_yaml(path, Sentences).model_dump(exclude_unset=True))
-    sentences = Sentences.model_validate(merged)
-    for name, action in sentences.actions.items():
-        if unknown := set(action.codes.values()) - ({*sentences.causes, CANCELED} - CHECKS.keys()):
-            raise ExpexpError(f"{path}: actions.{name}.codes: {min(unknown)!r} is not in causes")
-    return sentences
+        own = read_yaml(path, Catalogue, context=Catalogue.model_validate(merged))
+        merged = _lay_over(merged, own.model_dump(exclude_unset=True))
+    return Catalogue.model_validate(merged)
+
+
+@cache
+def _read_shipped() -> dict:
+    merged: dict = {}
+    for path in SHIPPED:
+        merged = _lay_over(merged, read_yaml(path, Catalogue).model_dump(exclude_unset=True))
+    return merged
 
 
 def _lay_over(base: Mapping, top: Mapping) -> dict:
+    """`top` wins key by key. Its rules come before those of `base`."""
     deeper = {k: _lay_over(base.get(k, {}), v) for k, v in top.items() if isinstance(v, dict)}
+    if isinstance(top.get("rules"), tuple):
+        return {**base, **top, **deeper, "rules": top["rules"] + base.get("rules", ())}
     return {**base, **top, **deeper}

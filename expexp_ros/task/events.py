@@ -10,24 +10,31 @@ from expexp_ros.task.mapping import Value
 from expexp_ros.task.state import TaskState
 from expexp_ros.yaml_file import Schema
 
-type GoalStatus = Literal["active", "succeeded", "canceled", "aborted"]
+type GoalStatus = Literal["active", "succeeded", "canceled", "aborted", "lost"]
+"""A goal is lost when its server goes away while it runs."""
+UNNAMED = "robot"
 
 
 class Settings(Schema):
     """How the monitor reads a robot. A recording keeps them, so that it replays alike."""
 
-    robot_id: str = "robot"
+    robot_id: str = UNNAMED
+    """Any other name says that all that is watched is one robot."""
     namespace: str = "/"
     actions: tuple[str, ...] = ()
-    """The top-level actions. If there are none, any abort that is not retried counts."""
+    """The top-level actions. If there are none, any abort outside a larger task counts."""
     settling_time: float = 3.0
     cmd_vel_topic: str = "cmd_vel"
     odom_topic: str = "odom"
     sensor_topics: tuple[str, ...] = ()
 
     def resolve(self, name: str) -> str:
-        """The absolute name. The empty one, which stands for a table, stays empty."""
-        return f"{self.namespace.rstrip('/')}/{name}" if name[:1] not in ("", "/") else name
+        return resolve(name, self.namespace)
+
+
+def resolve(name: str, namespace: str) -> str:
+    """The absolute name. The empty one, which stands for a table, stays empty."""
+    return name if name[:1] in ("", "/") else f"{namespace.rstrip('/')}/{name}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +52,31 @@ class Reading:
     time: float
     topic: str
     fields: dict[str, Value]
+
+
+@dataclass(frozen=True, slots=True)
+class Silence:
+    """The last publisher of a topic that gives readings has gone."""
+
+    time: float
+    topic: str
+
+
+@dataclass(frozen=True, slots=True)
+class Log:
+    """A line on `/rosout`. Its logger's name is written like a topic's: `/tug/planner`."""
+
+    time: float
+    topic: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Server:
+    """An action is offered, so there is a robot in its namespace."""
+
+    time: float
+    action: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,6 +106,7 @@ class Velocity:
     commanded: bool
     linear: float
     angular: float
+    topic: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,6 +135,7 @@ class Diagnosed:
     time: float
     errors: dict[str, str]
     well: tuple[str, ...] = ()
+    topic: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,7 +158,8 @@ class State:
     state: TaskState
 
 
-type Event = Begin | Reading | Goal | Velocity | Heard | Wiring | Diagnosed | Report | State
+type TopicEvent = Reading | Log | Velocity | Heard | Wiring | Diagnosed
+type Event = TopicEvent | Begin | Silence | Server | Goal | Report | State
 
 
 def remember(memory: dict, key: object, value: object, limit: int) -> None:

@@ -1,9 +1,12 @@
 """What is said about a failure."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 UNKNOWN = "unknown"
 STYLES = ("action", "context", "history")
+
+type Provenance = Literal["report", "rule", "check", "model", "code", "none"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +33,7 @@ class Explanation:
     `confidence` is the probability that `cause` is right. When the robot cannot tell two causes
     apart, `second_cause` is set and `text` gives both. `candidates` are the other causes, likeliest
     first. `culprit` names the thing responsible, if there is one. `evidence` holds sentences whose
-    numbers are copied from the task state.
+    numbers are copied from what the robot published. `source` is where the cause came from.
     """
 
     stamp: float
@@ -46,3 +49,4 @@ class Explanation:
     confidence: float = 0.0
     candidates: tuple[Candidate, ...] = ()
     evidence: tuple[str, ...] = ()
+    source: Provenance = "none"

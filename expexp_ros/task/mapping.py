@@ -10,7 +10,10 @@ Name = Annotated[str, Field(min_length=1, max_length=200)]
 type Value = float | str
 
 
-def _listed(value: object) -> object:
+def as_list(value: object) -> object:
+    """For a key that takes one value or several."""
+    if value is None:
+        return []
     return value if isinstance(value, list | tuple) else [value]
 
 
@@ -25,7 +28,7 @@ class Source(Schema):
         default="", pattern=r"^(/?[A-Za-z_][A-Za-z0-9_]*(/[A-Za-z_][A-Za-z0-9_]*)*)?$"
     )
     field: Name
-    equals: Annotated[tuple[Value, ...], BeforeValidator(_listed)] = ()
+    equals: Annotated[tuple[Value, ...], BeforeValidator(as_list)] = ()
     above: float | None = None
     below: float | None = None
 
@@ -90,9 +93,14 @@ class Mapping(Schema):
         return list(filter(None, marks + [action.active for action in self.actions.values()]))
 
     @property
+    def servers(self) -> dict[str, str]:
+        """The task's action for each ROS action that is mapped."""
+        return {source.server: name for name, source in self.actions.items() if source.server}
+
+    @property
     def reports_failures(self) -> bool:
         """Whether the robot says when it fails. If not, each episode is explained at its end."""
-        return bool(self.episode.fails or any(action.server for action in self.actions.values()))
+        return bool(self.episode.fails or self.servers)
 
 
 def _check_names(mapping: Mapping, task: ValidationInfo) -> Mapping:

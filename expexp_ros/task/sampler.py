@@ -5,7 +5,7 @@ from dataclasses import replace
 from math import isnan, nan
 
 from expexp_ros.errors import ExpexpError
-from expexp_ros.task.events import Begin, Event, Goal, Reading, Settings
+from expexp_ros.task.events import Begin, Event, Goal, Reading, Settings, Silence
 from expexp_ros.task.mapping import EpisodeSource, Source, Value
 from expexp_ros.task.spec import Task
 from expexp_ros.task.state import ActionState, Status, TaskState
@@ -16,41 +16,36 @@ STATUS_OF_GOAL = {
     "succeeded": Status.SUCCEEDED,
     "canceled": Status.IDLE,
     "aborted": Status.FAILED,
+    "lost": Status.FAILED,
 }
 
 
-def signal_sources(task: Task) -> dict[str, Source]:
-    """Where each of the task's signals comes from."""
-    return {name: task.mapping.signals.get(name) or Source(field=name) for name in task.signals}
-
-
-def all_sources(task: Task) -> list[Source]:
-    return [*signal_sources(task).values(), *task.mapping.tests]
-
-
 class Sampler:
-    """A signal keeps its last value until the next comes. A test acts when it becomes true.
+    """Gives a model its samples from a robot that publishes no task state.
 
+    A signal keeps its last value while its publisher lives. A test acts when it becomes true.
     `episode` names the open episode: the log's name, and then that name with -2, -3 and so on.
     """
 
     def __init__(self, task: Task, settings: Settings) -> None:
-        self._task, self._mapping, self._robot_id = task, task.mapping, settings.robot_id
+        self._task = task
+        self._mapping = task.mapping
         self._tracker = Tracker(task)
         self._signals: dict[str, list[tuple[str, Source]]] = defaultdict(list)
-        for name, source in signal_sources(task).items():
+        for name, source in task.signal_sources.items():
             self._signals[settings.resolve(source.topic)].append((name, source))
         self._tests: dict[str, list[Source]] = defaultdict(list)
         for test in dict.fromkeys(task.mapping.tests):
             self._tests[settings.resolve(test.topic)].append(test)
-        actions = task.mapping.actions.items()
-        self._servers = {settings.resolve(a.server): name for name, a in actions if a.server}
+        self._servers = {settings.resolve(s): name for s, name in task.mapping.servers.items()}
         self._topics = {*self._signals, *self._tests, *self._servers}
 
         self.episode = ""
         self.hears_failures = task.mapping.episode.fails is not None
         """Whether a failure would show. An ordinary bag leaves out the actions' statuses."""
-        self._log, self._count, self._time = "episode", 0, 0.0
+        self.state = TaskState(0.0, settings.robot_id)
+        self._log = "episode"
+        self._count = 0
         # NaN, so that a signal named like a derived one is not worked out from an empty state.
         self._values = dict.fromkeys(task.signals, nan)
         self._holding: set[Source] = set()
@@ -65,7 +60,8 @@ class Sampler:
     def feed(self, event: Event) -> list[Sample]:
         """The failures at this event."""
         if isinstance(event, Begin):
-            self._log, self._count = event.name, 0
+            self._log = event.name
+            self._count = 0
             return [] if self._mapping.episode.starts else self.finish()
         if isinstance(event, Goal) and event.action in self._topics:
             self.hears_failures |= event.action in self._servers
@@ -73,22 +69,24 @@ class Sampler:
             return self._read(Reading(event.time, event.action, fields), event)
         if isinstance(event, Reading) and event.topic in self._topics:
             return self._read(event, None)
+        if isinstance(event, Silence):
+            self._values.update((name, nan) for name, _ in self._signals.get(event.topic, ()))
         return []
 
     def finish(self) -> list[Sample]:
         """End the open episode. If failures do not show, its end is what is explained."""
-        samples = self._fail() if self.episode and not self.hears_failures else []
+        samples = self._fail(self.state.stamp) if self.episode and not self.hears_failures else []
         self.episode = ""
         return samples
 
     def _read(self, reading: Reading, goal: Goal | None) -> list[Sample]:
-        marks, samples = self._mapping.episode, []
+        marks = self._mapping.episode
+        samples = []
         risen = self._update_tests(reading)
         resting = {marks.ends, marks.fails} & self._holding
         if marks.starts in risen or not (marks.starts or self.episode or resting):
             samples += self.finish()
             self._start_episode()
-        self._time = reading.time
         for name, source in self._signals.get(reading.topic, ()):
             if source.field in reading.fields:
                 self._values[name] = _number(name, source, reading.fields[source.field])
@@ -98,10 +96,10 @@ class Sampler:
         if goal and goal.action in self._servers:
             self._follow_goal(goal)
         if marks.fails in risen:
-            return samples + self._fail() + self.finish()
+            return samples + self._fail(reading.time) + self.finish()
         if marks.ends not in risen:
             self._follow_tested_actions()
-        samples += self._sample()
+        samples += self._sample(reading.time)
         return samples + (self.finish() if marks.ends in risen else [])
 
     def _update_tests(self, reading: Reading) -> set[Source]:
@@ -146,17 +144,17 @@ class Sampler:
             self._latest_action = name
         self._actions[name] = replace(action, status=status)
 
-    def _fail(self) -> list[Sample]:
+    def _fail(self, time: float) -> list[Sample]:
         if self._actions[self._latest_action].status != Status.FAILED:
             self._set_status(self._latest_action, Status.FAILED)
-        return self._sample()
+        return self._sample(time)
 
-    def _sample(self) -> list[Sample]:
-        actions, signals = tuple(self._actions.values()), dict(self._values)
-        state = TaskState(
-            self._time, self._robot_id, self.episode, actions=actions, signals=signals
+    def _sample(self, time: float) -> list[Sample]:
+        actions = tuple(self._actions.values())
+        self.state = TaskState(
+            time, self.state.robot_id, self.episode, actions=actions, signals=dict(self._values)
         )
-        return [sample for sample in self._tracker.update(state) if sample.failed_action]
+        return [sample for sample in self._tracker.update(self.state) if sample.failed_action]
 
 
 def _number(name: str, source: Source, value: Value) -> float:

@@ -1,6 +1,8 @@
 """The task file: actions, signals, causes, and everything that may be said about them."""
 
 import re
+from collections.abc import Collection
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -8,7 +10,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from expexp_ros.resources import CONFIG
 from expexp_ros.task.explanation import UNKNOWN
-from expexp_ros.task.mapping import CheckedMapping, Mapping
+from expexp_ros.task.mapping import CheckedMapping, Mapping, Name, Source
 from expexp_ros.yaml_file import KeyProblemError, Schema, read_yaml
 
 FETCH_TASK = CONFIG / "fetch_task.yaml"
@@ -17,14 +19,19 @@ NAME_SLOTS = ("object", "place", "culprit")
 """The desired object, the goal, and the entity that the model points at."""
 
 
+def require_slots(text: str, valid: Collection[str], *keys: str) -> None:
+    """Refuse a template with a slot that nothing would fill."""
+    for slot in SLOT.findall(text):
+        if slot not in valid:
+            slots = ", ".join(f"{{{name}}}" for name in valid) or "none"
+            raise KeyProblemError(f"unknown slot {{{slot}}}; valid: {slots}", *keys)
+
+
 def _check_slots(text: str) -> str:
-    if unknown := set(SLOT.findall(text)) - set(NAME_SLOTS):
-        valid = ", ".join(f"{{{slot}}}" for slot in NAME_SLOTS)
-        raise ValueError(f"unknown slot {{{min(unknown)}}}; valid: {valid}")
+    require_slots(text, NAME_SLOTS)
     return " ".join(text.split())
 
 
-Name = Annotated[str, Field(min_length=1, max_length=200)]
 Text = Annotated[str, Field(pattern=r"\S", max_length=400)]
 Phrase = Annotated[Text, AfterValidator(_check_slots)]
 
@@ -133,7 +140,25 @@ class Task(Schema):
         """The causes that can fail `action`."""
         return [name for name, c in self.causes.items() if not c.actions or action in c.actions]
 
+    def went_well(self, cause: str) -> bool:
+        """Whether `cause` is a label for good runs."""
+        return cause in self.causes and self.causes[cause].no_failure
+
+    @property
+    def signal_sources(self) -> dict[str, Source]:
+        """Where each signal comes from."""
+        return {name: self.mapping.signals.get(name) or Source(field=name) for name in self.signals}
+
+    @property
+    def sources(self) -> list[Source]:
+        """Every field that the task reads."""
+        return [*self.signal_sources.values(), *self.mapping.tests]
+
 
 def load_task(path: Path = FETCH_TASK) -> Task:
     """Load a task file; the Fetch's by default."""
     return read_yaml(Path(path), Task)
+
+
+shipped_task = cache(load_task)
+"""The task by which `task_state` is read when no model is given."""

@@ -4,16 +4,16 @@ from bisect import bisect_left
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import inf, isfinite
-from operator import attrgetter
 from typing import Any
 from urllib.parse import quote
 
 from expexp_ros.errors import ExpexpError
+from expexp_ros.task.events import remember
 from expexp_ros.task.features import feature_vector
 from expexp_ros.task.spec import Task
-from expexp_ros.task.state import ActionState, Status, TaskState
+from expexp_ros.task.state import Status, TaskState
 
-MAX_ROBOTS = 256
+MAX_ROBOTS = 1024
 MAX_ENTITIES = 64
 MAX_ACTIONS = 64
 MAX_SIGNALS = 256
@@ -28,7 +28,7 @@ SILENT_SECONDS = 60.0
 """After this long, a robot gives up its place to a new one when all places are taken."""
 
 _COUNTS = ("entities", MAX_ENTITIES), ("actions", MAX_ACTIONS), ("signals", MAX_SIGNALS)
-_STAMP, _FAILED = attrgetter("stamp"), Status.FAILED
+_FAILED = Status.FAILED  # Looking it up for each action of each state is slow.
 
 
 @dataclass(frozen=True)
@@ -62,29 +62,36 @@ class _Episode:
     next_sample: float = -inf
 
 
-def failure_id(state: TaskState, action: ActionState) -> str:
+def failure_id(robot_id: str, episode_id: str, action: str, attempt: int = 1) -> str:
     """An id that is the same whoever works it out, and differs for every failure."""
-    parts = (state.robot_id, state.episode_id, action.name, str(action.attempt))
+    parts = (robot_id, episode_id, action, str(attempt))
     return "/".join(quote(part, safe="") for part in parts)
 
 
 def _failures(state: TaskState) -> dict[str, str]:
-    return {failure_id(state, a): a.name for a in state.actions if a.status == _FAILED}
+    return {
+        failure_id(state.robot_id, state.episode_id, action.name, action.attempt): action.name
+        for action in state.actions
+        if action.status == _FAILED
+    }
 
 
 class Tracker:
-    """Follows any number of robots. States may be dropped, repeated or out of order."""
+    """Finds the moments to explain in task states that may be dropped, repeated or late."""
 
     def __init__(self, task: Task) -> None:
-        self._task, self._seconds = task, task.window.seconds
-        self._robots: dict[str, dict[str, _Episode]] = {}
+        self._task = task
+        self._seconds = task.window.seconds
+        self.robots: dict[str, dict[str, _Episode]] = {}
 
     def update(self, state: TaskState) -> list[Sample]:
         """Take in a state. Returns its new failures, or a progress sample if one is due."""
         _check_limits(state)
         failures = _failures(state)
         episode = self._find_episode(state, failures)
-        history, stamps, stamp = episode.history, episode.stamps, state.stamp
+        history = episode.history
+        stamps = episode.stamps
+        stamp = state.stamp
         index = bisect_left(stamps, stamp)
         new = failures and {key: a for key, a in failures.items() if key not in episode.reported}
 
@@ -94,9 +101,8 @@ class Tracker:
             samples = [Sample(self._task, window, new[key], key, bool(history)) for key in new]
             samples = samples or [Sample(self._task, window)]
             episode.next_sample = stamp + self._task.sample_period - 1e-6
-            episode.reported.update(dict.fromkeys(new))
-            while len(episode.reported) > REMEMBERED_FAILURES:
-                del episode.reported[next(iter(episode.reported))]
+            for key in new:
+                remember(episode.reported, key, None, REMEMBERED_FAILURES)
 
         if index == len(stamps) or stamps[index] != stamp:
             history.insert(index, state)
@@ -104,44 +110,44 @@ class Tracker:
         elif new:
             history[index] = state
         stale = bisect_left(stamps, stamps[-1] - self._seconds - LATE_SECONDS)
-        if stale or (stale := int(len(stamps) > MAX_HISTORY)):
+        stale = max(stale, len(stamps) - MAX_HISTORY)
+        if stale:
             del history[:stale], stamps[:stale]
         return samples
 
-    def standing(self) -> set[str]:
-        """The ids of the failures in each robot's newest state."""
-        return {key for robot in self._robots for key in _failures(self._newest(robot))}
+    def stands(self, robot_id: str, failure_id: str) -> bool:
+        """Whether the robot's newest state still has this failure."""
+        return robot_id in self.robots and failure_id in _failures(self._newest(robot_id))
 
     def _newest(self, robot: str) -> TaskState:
-        return next(reversed(self._robots[robot].values())).history[-1]
+        return next(reversed(self.robots[robot].values())).history[-1]
 
     def _find_episode(self, state: TaskState, failures: dict[str, str]) -> _Episode:
-        if state.robot_id not in self._robots:
+        if state.robot_id not in self.robots:
             self._admit_robot(state)
-        episodes = self._robots[state.robot_id]
-        if episode := episodes.get(state.episode_id):
+        episodes = self.robots[state.robot_id]
+        episode = episodes.get(state.episode_id)
+        if episode:
             jumped_back = state.stamp < episode.history[-1].stamp - LATE_SECONDS
             if not jumped_back or episode.reported.keys() & failures.keys():
                 return episode
-            del episodes[state.episode_id]
-        episodes[state.episode_id] = _Episode()
-        if len(episodes) > REMEMBERED_EPISODES:
-            del episodes[next(iter(episodes))]
+        remember(episodes, state.episode_id, _Episode(), REMEMBERED_EPISODES)
         return episodes[state.episode_id]
 
     def _admit_robot(self, state: TaskState) -> None:
-        if len(self._robots) >= MAX_ROBOTS:
-            quietest = min(map(self._newest, self._robots), key=_STAMP)
+        if len(self.robots) >= MAX_ROBOTS:
+            quietest = min(map(self._newest, self.robots), key=lambda newest: newest.stamp)
             if state.stamp - quietest.stamp < SILENT_SECONDS:
                 raise ExpexpError(f"Robot {state.robot_id!r} is past the limit of {MAX_ROBOTS}.")
-            del self._robots[quietest.robot_id]
-        self._robots[state.robot_id] = {}
+            del self.robots[quietest.robot_id]
+        self.robots[state.robot_id] = {}
 
 
 def check_counts(state: Any) -> None:
     """Refuse a state, or its message before it is converted, that has too much of anything."""
     for kind, limit in _COUNTS:
-        if (count := len(getattr(state, kind))) > limit:
+        count = len(getattr(state, kind))
+        if count > limit:
             raise ExpexpError(f"A task state has {count} {kind}; the limit is {limit}.")
 
 

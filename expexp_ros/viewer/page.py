@@ -76,7 +76,7 @@ class Page:
         view_model = self._context.view_model
         failure = view_model.failure
         if failure:
-            return card("failure", failure.said, failure.source)
+            return card("failure", failure.said)
         if view_model.episode.outcome in ENDINGS:
             return card("sentence", ENDINGS[view_model.episode.outcome], "done")
         if liveness in ("silent", "waiting"):

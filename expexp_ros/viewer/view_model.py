@@ -6,19 +6,18 @@ from math import inf
 from typing import NamedTuple
 
 from expexp_ros.task.explanation import Explanation
-from expexp_ros.task.speaker import Speaker
 from expexp_ros.task.spec import Task
 from expexp_ros.task.state import ActionState, Status, TaskState
+from expexp_ros.task.templates import say_of_state, sentence
 from expexp_ros.viewer.pictures import MAX_STEPS, Pictures
 
 MAX_FAILURES = 30
 
 
 class Failure(NamedTuple):
-    """An explanation, where its cause came from, and when the page heard of it."""
+    """An explanation, and when the page heard of it."""
 
     said: Explanation
-    source: str
     heard: str = ""
 
 
@@ -86,8 +85,8 @@ class ViewModel:
         if self.state and (self.state.robot_id, self.state.episode_id) == (robot_id, episode_id):
             self.narration = text
 
-    def hear_failure(self, said: Explanation, source: str) -> None:
-        self.failures[said.failure_id] = Failure(said, source, time.strftime("%H:%M:%S"))
+    def hear_failure(self, said: Explanation) -> None:
+        self.failures[said.failure_id] = Failure(said, time.strftime("%H:%M:%S"))
         if len(self.failures) > MAX_FAILURES:
             del self.failures[next(iter(self.failures))]
 
@@ -135,10 +134,10 @@ class ViewModel:
         if not (self.task and state and action and state.episode_id == said.episode_id):
             return ""
         failed = any(one.status == Status.FAILED for one in state.actions)
-        return Speaker(self.task, state).say((action.failed,)) if failed else ""
+        return sentence(say_of_state(action.failed, self.task.words, state)) if failed else ""
 
     def _label(self, action: ActionState) -> str:
         known = self.task and self.task.actions.get(action.name)
         if self.task and self.state and known and known.label:
-            return Speaker(self.task, self.state).fill(known.label)
+            return say_of_state(known.label, self.task.words, self.state)
         return action.name.replace("_", " ")

@@ -28,7 +28,7 @@ def changed(sample, change):
 
 
 def test_the_sentences_are_the_true_ones(explainer, examples):
-    scores = score(explainer, examples)
+    scores = score(explainer.model, examples)
     assert len(scores.confusion) == 12
     assert scores.exact_match >= 0.95
 
@@ -158,7 +158,7 @@ def test_a_good_run_is_narrated_step_by_step_and_has_no_failure(explainer):
     tracker = Tracker(explainer.task)
     states = [tick.state for tick in make_episode(Conditions(()), "none", 2_100_004).run()]
     assert not any(sample.failed_action for state in states for sample in tracker.update(state))
-    said = explainer.narrate([Sample(explainer.task, (state,)) for state in states])
+    said = [explainer.model.narrate(Sample(explainer.task, (state,))) for state in states]
     assert list(dict.fromkeys(said)) == [
         "I am driving to the dining table.",
         "I am looking over the dining table.",
@@ -173,14 +173,14 @@ def test_a_good_run_is_narrated_step_by_step_and_has_no_failure(explainer):
 
 
 def test_the_paper_model_narrates_truly_or_not_at_all(explainer):
-    paper = Explainer.load("paper")
+    paper = Explainer.load("paper").model
     for name in paper.task.actions:
-        samples = [Sample(paper.task, (TaskState(0, actions=(ActionState(name, Status.ACTIVE),)),))]
-        assert paper.narrate(samples) in ([""], explainer.narrate(samples))
+        sample = Sample(paper.task, (TaskState(0, actions=(ActionState(name, Status.ACTIVE),)),))
+        assert paper.narrate(sample) in ("", explainer.model.narrate(sample))
 
 
 def test_the_paper_model_has_the_papers_sizes_and_reads_the_truth(runs):
-    paper = Explainer.load("paper")
+    paper = Explainer.load("paper").model
     assert (paper.network.encoder.hidden_size, paper.network.decoder.hidden_size) == (20, 49)
     assert (
         score(paper, failure_examples(paper.task, runs, truth=paper.uses_truth)).right_cause > 0.6
@@ -225,6 +225,10 @@ def test_a_missing_or_damaged_model_is_one_clear_line(tmp_path):
     weights.write_bytes(weights.read_bytes()[:-9])
     with pytest.raises(ExpexpError, match=r"^[^\n]*damaged[^\n]*$"):
         Explainer.load(folder)
+
+
+def test_task_states_are_read_alike_before_and_after_the_shipped_model_is_loaded(explainer):
+    assert Explainer().task == explainer.task
 
 
 def test_all_shipped_weights_are_under_ten_megabytes():

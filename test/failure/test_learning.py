@@ -6,11 +6,11 @@ import yaml
 
 from expexp_ros.errors import ExpexpError
 from expexp_ros.failure.diagnosers.gru.targets import Example
+from expexp_ros.failure.incident import Diagnosis
 from expexp_ros.failure.logs.learn import describe_accuracy, find_examples
 from expexp_ros.sources.logs import read_logs
 from expexp_ros.sources.recording import Recorder
 from expexp_ros.task.events import Goal, Reading, Settings
-from expexp_ros.task.explanation import Explanation
 from expexp_ros.task.spec import Task
 
 CAUSES = ["ok", "hard_stop", "manual {override}"]
@@ -127,7 +127,8 @@ def test_a_table_without_a_model_is_not_called_a_success(command, logs):
 def test_two_cause_answers_are_scored_apart():
     answers = [("jam", ""), ("jam", "slip"), ("unknown", ""), ("slip", "")]
     lines = describe_accuracy(
-        [Example(None, "jam")] * 4, [Explanation(0, "", "", "", "", "", *a) for a in answers]
+        [Example(None, "jam")] * 4,
+        [Diagnosis(a, rival=Diagnosis(b) if b else None) for a, b in answers],
     )
     strict, lenient, _, row = lines
     assert "25.0% of 4" in strict

@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from expexp_ros.errors import ExpexpError
-from expexp_ros.failure.explainer import FORMAT_VERSION, KIND, Explainer
+from expexp_ros.failure.diagnosers.gru.model import FORMAT_VERSION, KIND
+from expexp_ros.failure.explainer import Explainer
 from expexp_ros.model_files import load_model, save_model
 from expexp_ros.resources import MODELS
 from expexp_ros.task.spec import load_task
@@ -57,7 +58,7 @@ class Trap:
 
 def test_neither_a_model_nor_a_task_file_runs_code(tmp_path):
     sprung = tmp_path / "sprung"
-    Explainer.load().save(tmp_path)
+    Explainer.load().model.save(tmp_path)
     next(tmp_path.glob("*.safetensors")).write_bytes(pickle.dumps(Trap(sprung)))
     (tmp_path / "task.yaml").write_text(f"version: !!python/object/apply:os.mkdir ['{sprung}']")
     for load, path in (Explainer.load, tmp_path), (load_task, tmp_path / "task.yaml"):

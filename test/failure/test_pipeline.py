@@ -1,44 +1,15 @@
-from itertools import count
+"""From one robot's events to its explanations."""
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from expexp_ros.errors import ExpexpError
-from expexp_ros.failure.incidents import Investigator, conclude
-from expexp_ros.task.catalogue import load_sentences
-from expexp_ros.task.events import Diagnosed, Goal, Heard, Report, Settings, Velocity, Wiring
+from expexp_ros.failure.explainer import Explainer
+from expexp_ros.task.events import Diagnosed, Heard, Report, Velocity, Wiring
+from test.failure.stories import TYPES, causes, explain, find, goal, watch
 
-SENTENCES = load_sentences()
-TYPES = {
-    "/navigate": "nav2_msgs/action/NavigateToPose",
-    "/follow": "nav2_msgs/action/FollowPath",
-    "/plan": "nav2_msgs/action/ComputePathToPose",
-    "/spin": "nav2_msgs/action/Spin",
-    "/arm": "moveit_msgs/action/MoveGroup",
-    "/dock": "nav2_msgs/action/DockRobot",
-    "/chase": "nav2_msgs/action/FollowObject",
-    "/deliver": "my_robot/action/Deliver",
-}
 TWIST, STAMPED = "geometry_msgs/msg/Twist", "geometry_msgs/msg/TwistStamped"
-IDS = count()
-
-
-def goal(action, start, end, code=0, status="aborted", offset=0.0, unread=""):
-    about = action, TYPES[action], f"goal{next(IDS)}"
-    result = {} if unread else {"error_code.val" if action == "/arm" else "error_code": float(code)}
-    return [Goal(start, *about, "active", offset), Goal(end, *about, status, None, result, unread)]
-
-
-def findings(*parts, sentences=SENTENCES, **options):
-    investigator = Investigator(Settings(**options), sentences)
-    events = sorted((event for part in parts for event in part), key=lambda event: event.time)
-    cases = [case for event in events for case in investigator.feed(event)]
-    return conclude(cases + investigator.finish(), None)
-
-
-def causes(*parts, **options):
-    return [(f.explanation.failed_action, f.explanation.cause) for f in findings(*parts, **options)]
 
 
 def driving(speed):
@@ -55,17 +26,17 @@ def scans(until, offset=0.0):
 
 
 def test_a_code_becomes_a_sentence_with_a_recovery():
-    (found,) = findings(goal("/plan", 0, 1, 205))
+    (found,) = explain(goal("/plan", 0, 1, 205))
     assert found.source == "code"
-    assert found.explanation.text == (
+    assert found.text == (
         "I could not plan a route because I stand too close to an obstacle to plan from here."
     )
-    assert "room around me" in found.explanation.recovery.text
+    assert "room around me" in found.recovery.text
 
 
 def test_a_control_failure_is_not_blamed_on_the_planner():
-    (found,) = findings(goal("/arm", 0, 1, -4))
-    assert "the plan was fine, but my arm's controller could not follow" in found.explanation.text
+    (found,) = explain(goal("/arm", 0, 1, -4))
+    assert "the plan was fine, but my arm's controller could not follow" in found.text
 
 
 def test_a_code_means_nothing_for_another_type():
@@ -91,21 +62,21 @@ def test_checks_deepen_a_lack_of_progress(seen, cause):
 
 def test_a_check_that_does_not_fit_the_code_is_evidence_and_no_cause():
     seen = [Wiring(0, "/cmd_vel", (TWIST,), ()), Diagnosed(0, {"fan": "Too {hot}"})]
-    (found,) = findings(seen, goal("/plan", 0, 1, 208))
-    assert found.explanation.cause == "no_path"
-    assert "Nothing that drives me subscribes to /cmd_vel." in found.explanation.evidence
-    assert 'fan reports an error: "Too {hot}"' in found.explanation.evidence
+    (found,) = explain(seen, goal("/plan", 0, 1, 208))
+    assert found.cause == "no_path"
+    assert "Nothing that drives me subscribes to /cmd_vel." in found.evidence
+    assert 'fan reports an error: "Too {hot}"' in found.evidence
 
 
 def test_a_diagnostic_error_that_has_cleared_is_not_mentioned():
     seen = [Diagnosed(0, {"fan": "Too hot"}), Diagnosed(0.5, {}, ("fan",))]
-    (found,) = findings(seen, goal("/plan", 0, 1, 208))
-    assert found.explanation.evidence == ("/plan ended with error code 208.",)
+    (found,) = explain(seen, goal("/plan", 0, 1, 208))
+    assert found.evidence == ("/plan ended with error code 208.",)
 
 
 def test_skew_is_measured_against_the_failing_server_and_not_the_observer():
-    (found,) = findings(scans(5, offset=-7), goal("/follow", 0, 5, 102, offset=100))
-    assert "the sensor stamps on /scan are 7 seconds off" in found.explanation.text
+    (found,) = explain(scans(5, offset=-7), goal("/follow", 0, 5, 102, offset=100))
+    assert "the sensor stamps on /scan are 7 seconds off" in found.text
     assert causes(scans(5), goal("/follow", 0, 5, 102, offset=100)) == [
         ("/follow", "transform_error")
     ]
@@ -120,20 +91,118 @@ def test_a_silent_sensor_is_named():
     [
         goal("/follow", 0, 1, status="canceled"),
         goal("/arm", 0, 1, -7),
-        goal("/follow", 0, 1, 105) + goal("/follow", 2, 9, status="succeeded"),
+        *(
+            goal(task, 0, 9.1, status="succeeded")
+            + goal(step, 0.1, 1, code)
+            + goal(step, 2, 9, status="succeeded")
+            for task, step, code in [
+                ("/navigate", "/follow", 105),
+                ("/deliver", "/arm", -1),
+                ("/dock", "/navigate", 208),
+            ]
+        ),
         goal("/navigate", 0, 5.1) + goal("/navigate", 5, 9, status="succeeded"),
         goal("/navigate", 0, 60, status="succeeded") + goal("/follow", 1, 2, 105),
     ],
-    ids=["canceled", "preempted arm", "retried", "replaced", "recovered slowly"],
+    ids=[
+        "canceled",
+        "preempted arm",
+        "retried",
+        "retried arm",
+        "retried staging",
+        "replaced",
+        "recovered slowly",
+    ],
 )
 def test_what_is_no_failure_gives_no_explanation(events):
     assert causes(events) == []
 
 
 def test_an_abort_counts_if_its_retry_comes_after_the_settling_time():
-    events = goal("/follow", 0, 1, 105) + goal("/follow", 5, 9, status="succeeded")
-    assert causes(events) == [("/follow", "no_progress")]
-    assert causes(events, settling_time=10) == []
+    events = goal("/follow", 0.1, 1, 105) + goal("/follow", 5, 9, status="succeeded")
+    task = goal("/deliver", 0, 10, status="succeeded")
+    assert causes(task, events) == [("/follow", "no_progress")]
+    assert causes(task, events, settling_time=10) == []
+
+
+@pytest.mark.parametrize("actions", [(), ("navigate", "deliver", "follow")])
+@pytest.mark.parametrize("action", ["/navigate", "/deliver", "/follow"])
+@pytest.mark.parametrize("gap", [0.0, 0.01, 1.0])
+def test_an_abort_is_told_once_although_the_next_goal_follows_at_once(action, gap, actions):
+    first = goal(action, 0, 1, 105)
+    (incident,) = find(first, goal(action, 1 + gap, 9, status="succeeded"), actions=actions)
+    assert incident.episode_id == first[0].goal_id
+    assert not incident.stands()
+
+
+@pytest.mark.parametrize("queue", [None, "/waypoints", "/deliver"])
+def test_each_missed_waypoint_has_its_own_cause(queue):
+    events = [
+        goal(queue, 0, 9, status="succeeded") if queue else [],
+        goal("/navigate", 1, 2) + goal("/follow", 1.1, 1.9, 105),
+        goal("/navigate", 2.01, 2.1) + goal("/plan", 2.02, 2.09, 204),
+        goal("/navigate", 2.2, 8, status="succeeded")
+        + goal("/follow", 2.3, 7.9, status="succeeded"),
+    ]
+    assert causes(*events) == [("/navigate", "no_progress"), ("/navigate", "goal_outside_map")]
+
+
+def test_a_task_that_starts_after_an_abort_does_not_excuse_it():
+    events = goal("/spin", 0, 1, 703) + goal("/navigate", 1.01, 9, status="succeeded")
+    assert causes(events) == [("/spin", "collision_ahead")]
+
+
+def test_a_file_can_say_that_an_actions_client_always_retries(tmp_path):
+    (file := tmp_path / "own.yaml").write_text("version: 1\nactions: {Deliver: {retried: always}}")
+    events = goal("/deliver", 0, 1) + goal("/deliver", 2, 9, status="succeeded")
+    assert causes(events, sentences=file) == []
+
+
+@pytest.mark.parametrize("actions", [(), ("navigate",)])
+@pytest.mark.parametrize(
+    "events",
+    [
+        goal("/navigate", 0, 25, status="lost") + goal("/follow", 1, 25, status="lost"),
+        goal("/navigate", 0, 23, status="lost") + goal("/follow", 1, 26, status="lost"),
+        goal("/navigate", 0, 6) + goal("/follow", 1, 25, status="lost"),
+        goal("/navigate", 0, 90) + goal("/follow", 1, 25, status="lost"),
+        goal("/navigate", 0, 90)[:1] + goal("/follow", 1, 25, status="lost"),
+        goal("/navigate", 0, 5, status="lost") + goal("/navigate", 6, 9, status="succeeded"),
+    ],
+    ids=[
+        "all die",
+        "one by one",
+        "task aborts first",
+        "task aborts later",
+        "task hangs",
+        "restarted",
+    ],
+)
+def test_a_server_that_dies_in_mid_goal_is_told_once(events, actions):
+    (said,) = explain(events, actions=actions)
+    assert (said.cause, said.source) == ("server_gone", "check")
+    assert "because my navigation software stopped" in said.text
+
+
+def test_failures_that_are_still_waiting_are_given_when_the_watch_ends():
+    finder = watch()
+    assert [finder.feed(event) for event in goal("/plan", 0, 1, 208)] == [[], []]
+    assert [incident.action for incident in finder.flush()] == ["/plan"]
+    assert finder.flush() == []
+
+
+def test_a_failure_that_is_waiting_when_time_jumps_back_is_not_lost():
+    finder = watch()
+    for event in goal("/plan", 100, 101, 208):
+        finder.feed(event)
+    assert [incident.action for incident in finder.advance(0)] == ["/plan"]
+
+
+@pytest.mark.parametrize("cause", ["charger_unplugged", "clock_skew", "dropped"])
+def test_a_reported_cause_that_cannot_be_worded_is_still_in_the_sentence(cause):
+    (said,) = explain([Report(0, "dock", "e", cause)])
+    assert said.text == f"I could not finish 'dock'. The cause is: {cause.replace('_', ' ')}."
+    assert (said.cause, said.recovery.text) == (cause, "")
 
 
 @pytest.mark.parametrize("actions", [(), ("navigate",)])
@@ -189,33 +258,38 @@ def test_two_failures_at_once_stay_two():
 
 
 def test_without_the_type_it_says_what_is_missing():
-    (found,) = findings(goal("/follow", 0, 1, unread="no_type"))
-    assert (found.source, found.explanation.cause) == ("none", "unknown")
-    assert "nav2_msgs is not installed" in found.explanation.text
+    (found,) = explain(goal("/follow", 0, 1, unread="no_type"))
+    assert (found.source, found.cause) == ("none", "unknown")
+    assert "nav2_msgs is not installed" in found.text
 
 
 def test_a_repeated_report_is_published_once_and_keeps_its_text():
     report = Report(0, "open door", "e1", "locked", "The {door} is <b>locked</b>.")
-    (found,) = findings([report, report])
-    assert (found.explanation.text, found.explanation.cause) == (report.text, "locked")
+    (found,) = explain([report, report])
+    assert (found.text, found.cause) == (report.text, "locked")
 
 
 def test_a_failure_stands_until_its_action_starts_again():
-    investigator = Investigator(Settings(), SENTENCES)
+    finder = watch()
     for event in goal("/plan", 0, 1, 208):
-        investigator.feed(event)
-    (case,) = investigator.settle(10)
-    assert investigator.standing() == {case.finding.explanation.failure_id}
-    investigator.feed(goal("/plan", 11, 12)[0])
-    assert investigator.standing() == set()
+        finder.feed(event)
+    (incident,) = finder.advance(10)
+    finder.feed(goal("/arm", 10, 12)[0])
+    assert incident.stands()
+    finder.feed(goal("/plan", 11, 12)[0])
+    assert not incident.stands()
 
 
 def test_what_was_seen_before_time_jumped_back_is_forgotten():
-    investigator = Investigator(Settings(), SENTENCES)
-    for event in [Diagnosed(100, {"fan": "Too hot"}), *goal("/plan", 0, 1, 208)]:
-        investigator.feed(event)
-    (case,) = investigator.finish()
-    assert len(case.finding.explanation.evidence) == 1
+    finder = watch()
+    for event in [
+        Diagnosed(100, {"fan": "Too hot"}),
+        *goal("/plan", 0, 1, 208),
+        *goal("/plan", 100, 101, 208),
+    ]:
+        finder.feed(event)
+    (said,) = Explainer().explain(finder.finish())
+    assert len(said.evidence) == 1
 
 
 def test_a_file_translates_and_extends_the_sentences(tmp_path):
@@ -227,10 +301,8 @@ def test_a_file_translates_and_extends_the_sentences(tmp_path):
         "  ComputePathToPose: {failed: Ich fand keine Route}\n"
         "  /deliver: {failed: Ich konnte nicht liefern, codes: {7: empty}}\n"
     )
-    found = findings(
-        goal("/plan", 0, 1, 208), goal("/deliver", 9, 10, 7), sentences=load_sentences(file)
-    )
-    assert [each.explanation.text for each in found] == [
+    found = explain(goal("/plan", 0, 1, 208), goal("/deliver", 9, 10, 7), sentences=file)
+    assert [each.text for each in found] == [
         "Ich fand keine Route, weil kein Weg frei ist.",
         "Ich konnte nicht liefern, weil das Fach leer ist.",
     ]
@@ -251,7 +323,7 @@ def test_a_file_translates_and_extends_the_sentences(tmp_path):
 def test_a_wrong_sentences_file_is_refused(tmp_path, text, message):
     (file := tmp_path / "bad.yaml").write_text(f"version: 1\n{text}\n")
     with pytest.raises(ExpexpError, match=message):
-        load_sentences(file)
+        Explainer(sentences=file)
 
 
 GOALS = st.tuples(
@@ -267,7 +339,7 @@ GOALS = st.tuples(
 @given(st.lists(GOALS, max_size=8), st.sampled_from([(), ("navigate", "deliver")]))
 def test_every_explanation_is_of_a_different_aborted_goal(drawn, actions):
     goals = [goal(action, start, start + length, *end) for action, start, length, *end in drawn]
-    told = [found.explanation.episode_id for found in findings(*goals, actions=actions)]
+    told = [found.episode_id for found in explain(*goals, actions=actions)]
     assert len(told) == len(set(told))
     assert set(told) <= {end.goal_id for _, end in goals if end.status == "aborted"}
 
@@ -282,4 +354,4 @@ def test_aborts_that_nothing_follows_are_never_all_lost(actions, spans):
         goal(action, start, start + length)
         for action, (start, length) in zip(actions, spans, strict=False)
     ]
-    assert findings(*goals)
+    assert explain(*goals)

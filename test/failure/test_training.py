@@ -59,7 +59,7 @@ def test_it_writes_them_word_by_word_even_when_nothing_holds_it_to_them(model):
 
 
 def test_a_cause_that_it_never_saw_is_unknown(model):
-    told = model.explain([example.sample for example in doors(["flat"], 10, 3)])
+    told = Explainer(model).explain([example.sample for example in doors(["flat"], 10, 3)])
     assert {(one.cause, one.text) for one in told} == {("unknown", "The door did not open.")}
 
 
@@ -68,7 +68,7 @@ def test_a_cause_is_not_given_against_its_bounds():
     task["causes"]["locked"]["only_if"] = {"force": {"above": 50}}
     model = train(Task.model_validate(task), doors(["locked", "slipped"], 12, 0))
     samples = [example.sample for example in doors(["locked"], 20, 5)]
-    pairs = zip(samples, model.explain(samples), strict=True)
+    pairs = zip(samples, Explainer(model).explain(samples), strict=True)
     answers = {(sample.features["force"] > 50, told.cause) for sample, told in pairs}
     assert answers == {(True, "locked"), (False, "unknown")}
 
@@ -76,9 +76,9 @@ def test_a_cause_is_not_given_against_its_bounds():
 def test_a_saved_model_answers_the_same_and_a_seed_gives_the_same_model(model, tmp_path):
     samples = [example.sample for example in doors(FORCE, 3, 4)]
     model.save(tmp_path)
-    assert Explainer.load(tmp_path).explain(samples) == model.explain(samples)
+    assert Explainer.load(tmp_path).explain(samples) == Explainer(model).explain(samples)
     again = train(DOOR, doors(["locked", "slipped"], 12, 0), seed=1)
-    assert again.explain(samples) == model.explain(samples)
+    assert Explainer(again).explain(samples) == Explainer(model).explain(samples)
 
 
 def test_a_label_that_the_task_lacks_is_refused():

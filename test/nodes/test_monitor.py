@@ -220,8 +220,10 @@ def test_one_failed_task_gives_one_explanation_live_and_from_its_recording(
     standing = client.listen_late(ActiveFailures, "active_failures")
 
     follow.start().end("canceled")
+    navigate.start()
     follow.start().end("abort", 104)
     follow.start().end("succeed")
+    navigate.end("succeed")
     client.until(lambda: ".jsonl" in recorder.output)
     navigate.start()
     follow.start().end("abort", 106)

@@ -36,6 +36,11 @@ def record(folder, happenings, **options):
 
 def test_every_kind_of_event_comes_back_as_it_was(tmp_path):
     everything = [*EVENTS, events.Report(3.0, "open", "e"), events.State(4.0, STATE)]
+    everything += [
+        events.Server(5.0, "/plan"),
+        events.Silence(6.0, "/a"),
+        events.Log(7.0, "/n", "hi"),
+    ]
     assert list(read_recording(record(tmp_path, everything), pytest.fail))[1:] == everything
 
 
@@ -52,8 +57,8 @@ def test_a_file_cut_anywhere_gives_its_whole_lines_and_a_warning(tmp_path):
 
 def test_a_newer_version_is_refused(tmp_path):
     path = record(tmp_path, EVENTS)
-    path.write_text(path.read_text().replace('"version":1', '"version":2'))
-    with pytest.raises(ExpexpError, match="of version 2"):
+    path.write_text(path.read_text().replace('"version":2', '"version":3'))
+    with pytest.raises(ExpexpError, match="of version 3"):
         read_header(path)
 
 

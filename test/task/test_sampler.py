@@ -1,13 +1,13 @@
-from dataclasses import replace
+from math import isnan
 
 import pytest
 import yaml
 
 from expexp_ros.errors import ExpexpError
-from expexp_ros.failure.incidents import Investigator, conclude
-from expexp_ros.task.catalogue import load_sentences
-from expexp_ros.task.events import Begin, Goal, Reading, Settings
-from expexp_ros.task.explanation import Explanation
+from expexp_ros.failure.explainer import Explainer
+from expexp_ros.failure.finder import IncidentFinder
+from expexp_ros.failure.incident import Diagnosis
+from expexp_ros.task.events import Begin, Goal, Reading, Report, Settings, Silence
 from expexp_ros.task.sampler import Sampler
 from expexp_ros.task.spec import Task, load_task
 
@@ -112,9 +112,8 @@ class FixedModel:
     def __init__(self, task, cause):
         self.task, self.cause = task, cause
 
-    def explain(self, samples, style="context"):
-        blank = Explanation(0, "robot", "log", "id", "grip", "The model's words.", self.cause)
-        return [replace(blank, failure_id=sample.failure_id) for sample in samples]
+    def diagnose(self, samples):
+        return [Diagnosis(self.cause, source="model") for _ in samples]
 
 
 @pytest.mark.parametrize("mapping", [{"actions": {"grip": {"server": "grip"}}}, {"episode": MARKS}])
@@ -128,12 +127,33 @@ class FixedModel:
 )
 def test_the_code_answers_where_the_model_does_not_know(mapping, answer, told):
     task, (start, end) = make_task(**mapping), goal(0, 2.1, "aborted", code=105.0)
-    investigator = Investigator(Settings(), load_sentences(), task)
+    explainer = Explainer(FixedModel(task, answer))
+    finder = IncidentFinder(Settings(), explainer.catalogue, task)
     events = [Begin(0, "log"), start, *story("reach", 1.0, "error"), end]
-    cases = [case for event in events for case in investigator.feed(event)] + investigator.finish()
-    (found,) = conclude(cases, FixedModel(task, answer))
-    assert (found.explanation.cause, found.source) == told
-    assert found.explanation.failure_id in investigator.standing()
+    incidents = [found for event in events for found in finder.feed(event)] + finder.finish()
+    (said,) = explainer.explain(incidents)
+    assert (said.cause, said.source) == told
+    assert "/grip ended with error code 105." in said.evidence
+    assert incidents[0].stands()
+
+
+@pytest.mark.parametrize("reported", [True, False])
+def test_the_next_marked_episode_ends_a_failure_for_good(reported):
+    finder = IncidentFinder(Settings(), Explainer().catalogue, make_task(episode=MARKS))
+    events = story("reach", "done" if reported else "error", "idle", "reach", "done", "idle")
+    if reported:
+        events[2] = Report(2, "load", "e")
+    (incident,) = [found for event in events[:3] for found in finder.feed(event)]
+    assert incident.stands()
+    for event in events[3:]:
+        assert finder.feed(event) == []
+        assert not incident.stands()
+
+
+def test_a_signal_whose_publisher_has_gone_is_unknown_and_not_its_last_value():
+    first, force, _, error = story("reach", 9.0, 0.0, "error")
+    (sample,) = samples(make_task(episode=MARKS), [first, force, Silence(2, "/force"), error])
+    assert isnan(sample.features["force"])
 
 
 @pytest.mark.parametrize(

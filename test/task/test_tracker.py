@@ -56,7 +56,7 @@ def test_ids_do_not_collide_on_slashes():
 def test_a_retry_that_fails_is_a_new_failure_and_the_old_one_no_longer_stands():
     tracker = Tracker(TASK)
     assert len(failures(failing_run() + failing_run(6.0, attempt=2), tracker)) == 2
-    assert tracker.standing() == {"r/e/move/2"}
+    assert [tracker.stands("r", f"r/e/move/{n}") for n in (1, 2)] == [False, True]
 
 
 def test_a_looped_bag_is_explained_again():
@@ -66,7 +66,7 @@ def test_a_looped_bag_is_explained_again():
 def test_a_late_state_of_the_last_episode_changes_nothing():
     tracker, old = Tracker(TASK), failing_run()
     assert len(failures([*old, state(6.0, episode="next"), old[-1]], tracker)) == 1
-    assert tracker.standing() == set()
+    assert not tracker.stands("r", "r/e/move/1")
 
 
 @given(st.lists(st.tuples(st.integers(0, 2), st.floats(0, 2)), min_size=60, max_size=60))

@@ -6,7 +6,6 @@ from bs4 import BeautifulSoup
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from expexp_ros.failure.arbiter import Finding
 from expexp_ros.failure.logs.explain import EpisodeReport
 from expexp_ros.task.explanation import Candidate, Explanation, Recovery
 from expexp_ros.viewer.cards import card, write_report
@@ -19,15 +18,15 @@ TEXTS = st.lists(st.sampled_from(PIECES), min_size=1, max_size=5).map("".join)
 
 def explanation(text):
     others = (Candidate(text, 0.2),)
-    return Explanation(0, *[text] * 8, Recovery(text), 0.8, others, (text,))
+    return Explanation(0, *[text] * 8, Recovery(text), 0.8, others, (text,), "model")
 
 
 def cards(text):
     said = explanation(text)
     path = answer.Path((text,), (), 0, (), ())
     return [
-        card("failure", said, "model"),
-        card("earlier", [Failure(said, "code")], True),
+        card("failure", said),
+        card("earlier", [Failure(said)], True),
         card("steps", [(text, "active")]),
         card("status", "live", text, 0),
         card("sentence", text),
@@ -37,7 +36,7 @@ def cards(text):
 
 
 def report(text, folder):
-    lines = [(2.0, Finding(explanation(text), "model")), (1.0, text)]
+    lines = [(2.0, explanation(text)), (1.0, text)]
     write_report(folder / "report.html", 2 * [EpisodeReport(Path("log"), text, 0.0, lines)])
     return (folder / "report.html").read_text(encoding="utf-8")
 

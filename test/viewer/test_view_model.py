@@ -33,7 +33,7 @@ def test_the_steps_are_those_of_the_robot_that_failed():
     view_model.hear_state(state("a"))
     view_model.hear_state(failed)
     assert view_model.steps() == []
-    view_model.standing = [Failure(Explanation(0, "b", "1", "id", "detect", "…"), "model")]
+    view_model.standing = [Failure(Explanation(0, "b", "1", "id", "detect", "…"))]
     view_model.hear_state(failed)
     view_model.hear_state(state("a"))
     assert view_model.steps() == [("Find the cup", "failed"), ("open door", "idle")]
@@ -43,7 +43,7 @@ def test_the_list_of_failures_is_bounded_and_leaves_out_the_current_one():
     view_model = ViewModel()
     for number in range(100):
         said = Explanation(0, "", "", str(number), "", "")
-        view_model.hear_failure(said, "code")
-    view_model.standing = [Failure(said, "code")]
+        view_model.hear_failure(said)
+    view_model.standing = [Failure(said)]
     listed = [int(one.said.failure_id) for one in view_model.earlier]
     assert listed == list(range(98, 99 - MAX_FAILURES, -1))

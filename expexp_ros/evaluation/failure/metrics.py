@@ -7,11 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 import sacrebleu
 
+from expexp_ros.failure.diagnosers.gru.model import FailureModel
 from expexp_ros.failure.diagnosers.gru.targets import Example
 from expexp_ros.failure.diagnosers.gru.trie import failure_words
 from expexp_ros.failure.explainer import Explainer
 from expexp_ros.task.explanation import UNKNOWN, Explanation
-from expexp_ros.task.speaker import Speaker
+from expexp_ros.task.templates import say_of_state, sentence
 
 TWO_CAUSES = "two causes"
 CALIBRATION_BINS = 15
@@ -43,20 +44,20 @@ def answer_of(explanation: Explanation) -> str:
     return TWO_CAUSES if explanation.second_cause else explanation.cause
 
 
-def reference_text(explainer: Explainer, example: Example) -> str:
+def reference_text(model: FailureModel, example: Example) -> str:
     """The true sentence. A model with no pointer is not asked to name the culprit."""
-    culprit = example.culprit if explainer.settings.design.geometry else ""
-    words = failure_words(explainer.task, example.sample.failed_action, example.cause)
-    return Speaker(explainer.task, example.sample.state, culprit).say(words)
+    culprit = example.culprit if model.config.design.geometry else ""
+    words = failure_words(model.task, example.sample.failed_action, example.cause)
+    return sentence(say_of_state(" ".join(words), model.task.words, example.sample.state, culprit))
 
 
-def score(explainer: Explainer, examples: Sequence[Example]) -> Scores:
+def score(model: FailureModel, examples: Sequence[Example]) -> Scores:
     """Explain the examples, and compare."""
-    explanations = explainer.explain([example.sample for example in examples])
+    explanations = Explainer(model).explain([example.sample for example in examples])
     labels = np.array([example.cause for example in examples])
     answers = np.array([answer_of(explanation) for explanation in explanations])
     texts = [explanation.text for explanation in explanations]
-    references = [reference_text(explainer, example) for example in examples]
+    references = [reference_text(model, example) for example in examples]
     exact = np.array(texts) == np.array(references)
 
     pairs = zip(explanations, labels, strict=True)
@@ -67,7 +68,7 @@ def score(explainer: Explainer, examples: Sequence[Example]) -> Scores:
     calibration = [(float(confidence[b].mean()), float(first_is_right[b].mean())) for b in bins]
     gaps = [abs(stated - found) for stated, found in calibration]
 
-    causes = [cause for cause in (*explainer.task.causes, UNKNOWN) if cause in labels]
+    causes = [cause for cause in (*model.task.causes, UNKNOWN) if cause in labels]
     return Scores(
         failures=len(examples),
         exact_match=float(exact.mean()),

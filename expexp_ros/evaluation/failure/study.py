@@ -28,6 +28,7 @@ from expexp_ros.evaluation.failure.metrics import score
 from expexp_ros.evaluation.failure.report import count_fault_free
 from expexp_ros.failure.diagnosers.gru.design import DESIGNS
 from expexp_ros.failure.diagnosers.gru.examples import failure_examples, training_examples
+from expexp_ros.failure.diagnosers.gru.model import FailureModel
 from expexp_ros.failure.diagnosers.gru.training import Example, train
 from expexp_ros.failure.explainer import Explainer
 from expexp_ros.model_files import MANIFEST
@@ -102,13 +103,13 @@ def _examples(work: Path, dataset: Dataset, *, truth: bool = False) -> list[Exam
 
 
 @cache
-def _model(work: Path, name: str, seed: int) -> Explainer:
+def _model(work: Path, name: str, seed: int) -> FailureModel:
     folder = work / "models" / f"{name}-{seed}"
     design = DESIGNS[name]
     if not (folder / MANIFEST).exists():
         examples = training_examples(_task(), _runs(work, TRAINING), truth=design.uses_truth)
         train(_task(), examples, design, seed=seed).save(folder)
-    return Explainer.load(folder)
+    return FailureModel.load(folder)
 
 
 def _score_design(work: Path, name: str, seed: int) -> dict[str, dict]:
@@ -120,7 +121,7 @@ def _score_withheld(work: Path, cause: str, seed: int) -> dict[str, float]:
     """The shares of the withheld cause, and of the others, that are answered `unknown`."""
     model = train(_task(), [e for e in _examples(work, TRAINING) if e.cause != cause], seed=seed)
     test = _examples(work, UNSEEN)
-    refused = np.array([e.cause == UNKNOWN for e in model.explain([e.sample for e in test])])
+    refused = np.array([e.cause == UNKNOWN for e in model.diagnose([e.sample for e in test])])
     labels = np.array([example.cause for example in test])
     known = (labels != cause) & (labels != UNKNOWN)
     return {"withheld": refused[labels == cause].mean(), "known": refused[known].mean()}
@@ -137,7 +138,8 @@ def _retries(work: Path, seed: int) -> list[advice.Retries]:
     """Follow each default model's advice on each failure of one seed."""
     failed = [run for run in _runs(work, UNSEEN) if run.seed == seed and run.failed_action]
     samples = [example.sample for example in failure_examples(_task(), failed)]
-    told = zip(*(_model(work, "default", one).explain(samples) for one in SEEDS), strict=True)
+    explainers = (Explainer(_model(work, "default", one)) for one in SEEDS)
+    told = zip(*(explainer.explain(samples) for explainer in explainers), strict=True)
     return [
         advice.retry(UNSEEN.conditions, run.scenario, seed, [one.recovery for one in explanations])
         for run, explanations in zip(failed, told, strict=True)

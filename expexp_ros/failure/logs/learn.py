@@ -7,10 +7,11 @@ from pathlib import Path
 
 from expexp_ros.errors import ExpexpError, require_known
 from expexp_ros.failure.diagnosers.gru.targets import Example
+from expexp_ros.failure.incident import Diagnosis
 from expexp_ros.failure.logs.replay import Replay
 from expexp_ros.sources.run import Run, Warn, some_of
-from expexp_ros.task.catalogue import load_sentences
-from expexp_ros.task.explanation import UNKNOWN, Explanation
+from expexp_ros.task.catalogue import load_catalogue
+from expexp_ros.task.explanation import UNKNOWN
 from expexp_ros.task.spec import Task
 from expexp_ros.task.tracker import Sample
 
@@ -26,25 +27,26 @@ def find_examples(
         episode: require_known("cause", spellings.get(label.casefold(), label), spellings.values())
         for episode, label in labels.items()
     }
-    good = {e for e, cause in causes.items() if cause != UNKNOWN and task.causes[cause].no_failure}
+    good = {e for e, cause in causes.items() if task.went_well(cause)}
     origins: dict[str, Path] = {}
     samples: dict[str, Sample] = {}
-    sentences = load_sentences()
+    catalogue = load_catalogue()
     for run in runs:
-        for moment in Replay(run, sentences, task, warn):
-            if (origin := origins.setdefault(moment.episode, run.origin)) != run.origin:
+        for moment in Replay(run, catalogue, task, warn):
+            origin = origins.setdefault(moment.episode, run.origin)
+            if origin != run.origin:
                 raise ExpexpError(
                     f"Both {origin} and {run.origin} hold an episode {moment.episode!r}, so its "
                     "label could mean either. Rename one."
                 )
-            case, episode = moment.case, moment.episode
+            incident = moment.incident
             if (
-                case
-                and case.sample
-                and episode in causes
-                and not (case.reported and episode in good)
+                incident
+                and incident.sample
+                and moment.episode in causes
+                and not (incident.certain and moment.episode in good)
             ):
-                samples[episode] = case.sample
+                samples[moment.episode] = incident.sample
 
     for what, episodes in {
         "are labelled but not in the logs": causes.keys() - origins.keys(),
@@ -66,14 +68,15 @@ def find_examples(
     ]
 
 
-def describe_accuracy(examples: Sequence[Example], answers: Sequence[Explanation]) -> Iterator[str]:
+def describe_accuracy(examples: Sequence[Example], answers: Sequence[Diagnosis]) -> Iterator[str]:
     """The cross-validation as a table. `unknown` and two-cause answers count as misses."""
     totals = Counter(example.cause for example in examples)
     pairs = list(zip(examples, answers, strict=True))
-    right = Counter(e.cause for e, a in pairs if (a.cause, a.second_cause) == (e.cause, ""))
-    unsure = Counter(e.cause for e, a in pairs if a.second_cause or a.cause == UNKNOWN != e.cause)
+    right = Counter(e.cause for e, a in pairs if a.cause == e.cause and not a.rival)
+    unsure = Counter(e.cause for e, a in pairs if a.rival or a.cause == UNKNOWN != e.cause)
     yield f"Cross-validated accuracy: {right.total() / len(pairs):.1%} of {len(pairs)} episodes."
-    if hedged := sum(e.cause == a.cause and bool(a.second_cause) for e, a in pairs):
+    hedged = sum(1 for e, a in pairs if e.cause == a.cause and a.rival)
+    if hedged:
         share = (right.total() + hedged) / len(pairs)
         yield f"Counting answers that give two causes, the right one first: {share:.1%}."
     width = max(map(len, [*totals, "cause"]))
@@ -89,5 +92,6 @@ def describe_shortage(task: Task, examples: Sequence[Example]) -> Iterator[str]:
     learned = (
         n for n, c in task.causes.items() if not (c.no_failure and task.mapping.reports_failures)
     )
-    if few := [f"{name} ({totals[name]})" for name in learned if totals[name] < ENOUGH_EXAMPLES]:
+    few = [f"{name} ({totals[name]})" for name in learned if totals[name] < ENOUGH_EXAMPLES]
+    if few:
         yield f"Too few examples, aim for {ENOUGH_EXAMPLES} or more: {', '.join(few)}."

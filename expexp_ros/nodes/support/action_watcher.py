@@ -1,6 +1,5 @@
 """Watch one action from the outside. Reading its status and results disturbs no client."""
 
-import time
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -13,42 +12,45 @@ from expexp_ros.nodes.support import qos
 from expexp_ros.nodes.support.base import BaseNode
 from expexp_ros.nodes.support.interfaces import import_interface
 from expexp_ros.nodes.support.listener import Listener
+from expexp_ros.sources.goal_status import STATUS_SUFFIX, GoalWatch
 from expexp_ros.sources.messages import flatten
-from expexp_ros.sources.translate import STATUS_SUFFIX, GoalWatch
 from expexp_ros.task.events import Goal
 
-RESULT_SECONDS = 2.0
+MAX_POLLS = 40
+"""About 2 s. Polls are counted, so that a busy observer does not blame the server."""
 
 
 class ResultRequest:
-    """An abort whose result is being fetched."""
+    """An abort whose result is being fetched. `goal` has it, or says why not, once it is `done`."""
 
     def __init__(self, goal: Goal, client: Any) -> None:
-        self._goal, self._client, self.time = goal, client, goal.time
-        self._deadline = time.monotonic() + RESULT_SECONDS
+        self.goal = replace(goal, unread="no_answer" if client else "no_type")
+        self.done = client is None
+        self._client = client
+        self._polls = 0
         self._future: Future | None = None
+        self.poll()
 
-    def poll(self) -> Goal | None:
-        """The abort with its result, or with why there is none; None while there is hope."""
-        client = self._client
-        if client is None:
-            return replace(self._goal, unread="no_type")
-        if self._future is None and client.service_is_ready():
-            request = client.srv_type.Request()
-            request.goal_id.uuid = np.frombuffer(bytes.fromhex(self._goal.goal_id), np.uint8)
-            self._future = client.call_async(request)
+    def poll(self) -> None:
+        if self.done:
+            return
+        if self._future is None and self._client.service_is_ready():
+            request = self._client.srv_type.Request()
+            request.goal_id.uuid = np.frombuffer(bytes.fromhex(self.goal.goal_id), np.uint8)
+            self._future = self._client.call_async(request)
+        self._polls += 1
+        self.done = self._polls > MAX_POLLS
         if self._future is not None and self._future.done():
-            if (response := self._future.result()).status != GoalStatus.STATUS_ABORTED:
-                return replace(self._goal, unread="expired")
-            return replace(self._goal, result=flatten(response.result))
-        if time.monotonic() < self._deadline:
-            return None
-        if self._future is not None:
-            client.remove_pending_request(self._future)
-        return replace(self._goal, unread="no_answer")
+            self.done = True
+            response = self._future.result()
+            self.goal = replace(self.goal, unread="expired")
+            if response.status == GoalStatus.STATUS_ABORTED:
+                self.goal = replace(self.goal, result=flatten(response.result), unread="")
+        elif self._future is not None and self.done:
+            self._client.remove_pending_request(self._future)
 
 
-class GoalSource:
+class ActionWatcher:
     """Gives `emit` each change of a goal's status; for an abort, the request for its result."""
 
     def __init__(
@@ -59,29 +61,37 @@ class GoalSource:
         started: float,
         emit: Callable[[Goal | ResultRequest], None],
     ) -> None:
-        self._node, self._emit = node, emit
+        self._node = node
+        self._emit = emit
         self._watch = GoalWatch(action, action_type, started, node.now())
-        self._client = None
-        if interface := import_interface(action_type):
-            service = interface.Impl.GetResultService
-            self._client = node.create_client(service, f"{action}/_action/get_result")
+        interface = import_interface(action_type)
+        service = f"{action}/_action/get_result"
+        self.client = interface and node.create_client(interface.Impl.GetResultService, service)
+        self.has_server = True
+        self._owners: set[bytes] = set()
+        """The servers that were there when the latest goal began."""
         self._status = Listener(
             node, GoalStatusArray, action + STATUS_SUFFIX, qos.HISTORY, self._on_status
         )
 
-    @property
-    def reads_results(self) -> bool:
-        return self._client is not None
+    def _servers(self) -> set[bytes]:
+        publishers = self._node.get_publishers_info_by_topic(self._status.topic)
+        return {bytes(publisher.endpoint_gid) for publisher in publishers}
 
     def _on_status(self, message: GoalStatusArray) -> None:
         for goal in self._watch.read(self._node.now(), message):
-            self._emit(ResultRequest(goal, self._client) if goal.status == "aborted" else goal)
-
-    @property
-    def has_server(self) -> bool:
-        return bool(self._node.count_publishers(self._status.topic))
+            if goal.status == "active":
+                self._owners = self._servers()
+            self._emit(ResultRequest(goal, self.client) if goal.status == "aborted" else goal)
 
     def check_server(self) -> None:
-        if not self.has_server:
-            for goal in self._watch.lose_server(self._node.now()):
+        """End the goals of a server that has gone, even if another has taken its place."""
+        servers = self._servers()
+        self.has_server = bool(servers)
+        self._owners = self._owners or servers
+        if self._owners.isdisjoint(servers):
+            self._status.catch_up()  # It may have ended its goals first.
+        if self._owners.isdisjoint(servers):
+            self._owners = set()
+            for goal in self._watch.lose_goals(self._node.now()):
                 self._emit(goal)

@@ -1,7 +1,7 @@
 """Between the library's records and ROS messages.
 
 rclpy silently garbles a number of the wrong type, so every field is cast here. What bags need
-as well, such as `task_state_from_ros`, is in `logs.messages`.
+as well, such as `task_state_from_ros`, is in `sources.messages`.
 """
 
 from array import array
@@ -106,7 +106,7 @@ def task_state_to_ros(state: TaskState) -> msg.TaskState:
     )
 
 
-def explanation_to_ros(explanation: Explanation, source: str) -> msg.FailureExplanation:
+def explanation_to_ros(explanation: Explanation) -> msg.FailureExplanation:
     return msg.FailureExplanation(
         header=header_to_ros(explanation.stamp),
         robot_id=explanation.robot_id,
@@ -126,7 +126,7 @@ def explanation_to_ros(explanation: Explanation, source: str) -> msg.FailureExpl
             for candidate in explanation.candidates
         ],
         evidence=list(explanation.evidence),
-        source=source,
+        source=explanation.source,
     )
 
 
@@ -145,6 +145,7 @@ def explanation_from_ros(message: msg.FailureExplanation) -> Explanation:
         confidence=message.confidence,
         candidates=tuple(Candidate(other.cause, other.probability) for other in message.candidates),
         evidence=tuple(message.evidence),
+        source=message.source,
     )
 
 

@@ -1,36 +1,44 @@
-"""The `failure_explanation` and `active_failures` topics."""
+"""The explaining node's topics: explanations, standing failures, narration and features."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from rclpy.duration import Duration
 
 import expexp_ros.msg as msg
 from expexp_ros.nodes.support import qos
 from expexp_ros.nodes.support.base import BaseNode
-from expexp_ros.nodes.support.conversions import explanation_to_ros
+from expexp_ros.nodes.support.conversions import explanation_to_ros, header_to_ros, values_to_ros
+from expexp_ros.task.events import remember
 from expexp_ros.task.explanation import Explanation
+from expexp_ros.task.tracker import Sample
+
+if TYPE_CHECKING:
+    from expexp_ros.failure.diagnosers.gru.model import FailureModel
 
 ACKNOWLEDGE_SECONDS = 4
 """`ros2 launch` allows a node 5 s to stop."""
 
 
-class FailureBoard:
-    """Publishes each explanation once, and lists it for as long as its id is in `standing()`."""
+class FailureTopics:
+    """Publishes each explanation once, and lists it for as long as its failure stands."""
 
-    def __init__(self, node: BaseNode, standing: Callable[[], Collection[str]]) -> None:
-        self._node, self._standing = node, standing
+    def __init__(self, node: BaseNode) -> None:
+        self._node = node
         self._each = node.create_publisher(
             msg.FailureExplanation, "failure_explanation", qos.HISTORY
         )
         self._active = node.create_publisher(msg.ActiveFailures, "active_failures", qos.LATEST)
-        self._posted: dict[str, msg.FailureExplanation] = {}
+        self._narration = node.create_publisher(msg.Narration, "task_narration", qos.STREAM)
+        self._features = node.create_publisher(msg.FeatureSample, "feature_vector", qos.STREAM)
+        self._standing: dict[str, tuple[msg.FailureExplanation, Callable[[], bool]]] = {}
         self._changed = True
         self._timer = node.every(0.2, self._list_active)
 
-    def post(self, explanation: Explanation, source: str) -> None:
-        message = explanation_to_ros(explanation, source)
+    def post(self, explanation: Explanation, stands: Callable[[], bool]) -> None:
+        message = explanation_to_ros(explanation)
         self._each.publish(message)
-        self._posted[message.failure_id] = message
+        remember(self._standing, message.failure_id, (message, stands), qos.DEPTH)
         self._changed = True
         if self._timer.is_canceled():
             self._timer.reset()
@@ -39,18 +47,35 @@ class FailureBoard:
         )
 
     def _list_active(self) -> None:
-        for key in self._posted.keys() - (self._standing() if self._posted else ()):
-            del self._posted[key]
+        for key in [key for key, (_, stands) in self._standing.items() if not stands()]:
+            del self._standing[key]
             self._changed = True
         if self._changed:
             self._changed = False
-            message = msg.ActiveFailures(failures=list(self._posted.values()))
-            message.header.stamp = self._node.get_clock().now().to_msg()
-            self._active.publish(message)
-        if not self._posted:
+            failures = [message for message, _ in self._standing.values()]
+            header = header_to_ros(self._node.now(), "")
+            self._active.publish(msg.ActiveFailures(header=header, failures=failures))
+        if not self._standing:
             self._timer.cancel()
+
+    def show(self, sample: Sample, model: "FailureModel | None") -> None:
+        """Work out the features and the narration only while someone listens."""
+        about = {
+            "header": header_to_ros(sample.state.stamp),
+            "robot_id": sample.state.robot_id,
+            "episode_id": sample.state.episode_id,
+        }
+        if self._features.get_subscription_count():
+            message = msg.FeatureSample(**about, features=values_to_ros(sample.features))
+            message.failed_action = sample.failed_action
+            message.failure_id = sample.failure_id
+            self._features.publish(message)
+        text = model.narrate(sample) if model and self._narration.get_subscription_count() else ""
+        if text:
+            self._narration.publish(msg.Narration(**about, text=text))
 
     def close(self) -> None:
         """Wait until the subscribers have what was published."""
+        self._list_active()
         if not self._each.wait_for_all_acked(Duration(seconds=ACKNOWLEDGE_SECONDS)):
             self._node.get_logger().warning("A subscriber did not acknowledge an explanation.")

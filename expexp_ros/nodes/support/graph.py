@@ -1,147 +1,250 @@
-"""Find a robot's actions and topics, and turn them into one ordered stream of events."""
+"""The live ROS graph as a source: find the robots' actions and topics, and give their events."""
 
-from abc import ABC, abstractmethod
+import time
 from collections import deque
+from collections.abc import Callable
 from functools import partial
+from itertools import islice
 from typing import Any
 
+from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.action import get_action_names_and_types
 from rclpy.exceptions import NameValidationException
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from expexp_ros.errors import ExpexpError
+from expexp_ros.msg import TaskState
 from expexp_ros.nodes.support import qos
-from expexp_ros.nodes.support.action_watcher import GoalSource, ResultRequest
-from expexp_ros.nodes.support.base import BaseNode
+from expexp_ros.nodes.support.action_watcher import ActionWatcher, ResultRequest
+from expexp_ros.nodes.support.base import BaseNode, Health
 from expexp_ros.nodes.support.interfaces import import_interface
 from expexp_ros.nodes.support.listener import Listener
 from expexp_ros.sources.translate import Reader, Translator
-from expexp_ros.task.events import Event, Settings, Wiring
-from expexp_ros.task.sampler import signal_sources
-from expexp_ros.task.spec import Task
+from expexp_ros.task.events import Event, Report, Server, Settings, Silence, Wiring, resolve
 
-OWN_NODES = ("monitor", "expexp_recorder")
+OWN_NODES = ("monitor", "failure_explainer", "expexp_recorder")
 ONLOOKERS = ("_ros2cli", "rosbag2_recorder", "foxglove_bridge", "plotjuggler", "rqt_", "rviz")
 """How the names begin of nodes that subscribe to the drive commands but drive nothing."""
-MAX_ACTIONS = 256
+SCAN_SECONDS = 0.5
+MAX_SCAN_SECONDS = 3.0
+DRAIN_SECONDS = 0.7
 
 
-class ObserverNode(BaseNode, ABC):
-    """Events wait behind an abort until its result is in, so that they keep their order."""
+def declare_settings(node: BaseNode) -> Settings:
+    """Declare the parameters that say how to read a robot."""
+    usual = Settings()
+    actions = node.parameter("actions", [""], "The top-level actions. Others only give causes")
+    sensors = node.parameter("sensor_topics", [""], "Sensors to check, besides laser scans")
+    settings = Settings(
+        namespace=node.get_namespace(),
+        robot_id=node.parameter("robot_id", usual.robot_id, "A name for all that is watched"),
+        actions=tuple(filter(None, actions)),
+        settling_time=node.parameter(
+            "settling_time",
+            usual.settling_time,
+            "Seconds for which an abort waits for a retry or for its task to end",
+            limits=(0, 3600),
+        ),
+        cmd_vel_topic=node.parameter("cmd_vel_topic", usual.cmd_vel_topic, "Drive commands"),
+        odom_topic=node.parameter("odom_topic", usual.odom_topic, "Measured motion"),
+        sensor_topics=tuple(filter(None, sensors)),
+    )
+    try:
+        node.resolve_topic_name(settings.resolve(settings.cmd_vel_topic))
+    except (NameValidationException, RuntimeError) as error:
+        raise ExpexpError(f"cmd_vel_topic: {' '.join(str(error).split())}") from error
+    return settings
 
-    def __init__(self, name: str) -> None:
-        super().__init__(name)
-        usual = Settings()
-        actions = self.parameter("actions", [""], "The top-level actions. Others only give causes")
-        sensors = self.parameter("sensor_topics", [""], "Sensors to check, besides laser scans")
-        self.settings = Settings(
-            namespace=self.get_namespace(),
-            robot_id=self.parameter("robot_id", usual.robot_id, "The robot's name in messages"),
-            actions=tuple(filter(None, actions)),
-            settling_time=self.parameter(
-                "settling_time",
-                usual.settling_time,
-                "Seconds within which a retry makes an abort harmless",
-                limits=(0, 3600),
-            ),
-            cmd_vel_topic=self.parameter("cmd_vel_topic", usual.cmd_vel_topic, "Drive commands"),
-            odom_topic=self.parameter("odom_topic", usual.odom_topic, "Measured motion"),
-            sensor_topics=tuple(filter(None, sensors)),
-        )
-        try:
-            self._cmd_vel = self.resolve_topic_name(
-                self.settings.resolve(self.settings.cmd_vel_topic)
-            )
-        except (NameValidationException, RuntimeError) as error:
-            raise ExpexpError(f"cmd_vel_topic: {' '.join(str(error).split())}") from error
-        self.actions: dict[str, GoalSource] = {}
-        self.wiring = Wiring(0.0, self._cmd_vel, (), ())
-        self._topics: dict[str, tuple[str, Listener]] = {}
-        self._queue: deque[Event | ResultRequest] = deque()
-        self._started = self.now()
 
-    @abstractmethod
-    def on_event(self, event: Event) -> None: ...
+class GraphSource:
+    """Gives events in the order heard, so they wait behind an abort until its result is in."""
 
-    @abstractmethod
-    def on_time(self, now: float) -> None:
-        """Every event up to `now` has been given."""
-
-    def observe(self, translator: Translator, task: Task | None) -> None:
-        """Start to look for what `translator` reads."""
+    def __init__(
+        self,
+        node: BaseNode,
+        translator: Translator,
+        on_event: Callable[[Event], None],
+        state_topic: str = "task_state",
+    ) -> None:
+        self._node = node
         self._translator = translator
-        signals = {source.topic for source in signal_sources(task).values()} if task else set()
-        marks = {test.topic for test in task.mapping.tests} if task else set()
-        self._durable = set(map(self.settings.resolve, signals - marks))
-        self.every(0.5, self._scan)
-        self.every(0.05, self._flush)
+        self._fleet = translator.fleet
+        self._on_event = on_event
+        self.actions: dict[str, ActionWatcher] = {}
+        read_state = partial(self._read, [partial(translator.read_state, self._fleet.root)])
+        self._states = Listener(node, TaskState, state_topic, qos.STREAM, read_state)
+        self._listeners: dict[str, Listener] = {}
+        self._unwanted: set[tuple[str, ...]] = set()
+        self._absences: dict[str, int] = {}
+        """For each topic that is followed, in how many scans in a row it had no publisher."""
+        self._queue: deque[Event | ResultRequest] = deque()
+        self._started = node.now()
+        self._scanner = node.every(SCAN_SECONDS, self._scan)
+        self._poller = node.every(0.05, self._poll)
+
+    @property
+    def caught_up(self) -> bool:
+        """Whether every event up to now has been given."""
+        return not self._queue
 
     def emit(self, event: Event | ResultRequest) -> None:
-        if isinstance(event, ResultRequest):
-            self._look_at_wiring(event.time)
+        failure = event.goal if isinstance(event, ResultRequest) else event
+        if failure is not event or isinstance(failure, Report):
+            self._look_at_wiring(failure)
         self._queue.append(event)
-        self._flush(tell_time=False)
+        self._deliver()
+        if self._queue and self._poller.is_canceled():
+            self._poller.reset()
 
-    def _flush(self, tell_time: bool = True) -> None:
+    def _deliver(self) -> None:
         while self._queue:
             head = self._queue[0]
-            if not (event := head.poll() if isinstance(head, ResultRequest) else head):
+            if isinstance(head, ResultRequest) and not head.done:
                 return
             self._queue.popleft()
-            self.on_event(event)
-        if tell_time:
-            self.on_time(self.now())
+            try:
+                self._on_event(head.goal if isinstance(head, ResultRequest) else head)
+            except ExpexpError as error:
+                self._states.reject(f"Ignored a message: {error}")
+
+    def _poll(self) -> None:
+        for waiting in self._queue:
+            if isinstance(waiting, ResultRequest):
+                waiting.poll()
+        self._deliver()
+        if not self._queue:
+            self._poller.cancel()
+
+    def drain(self) -> None:
+        """Give what has already been sent, for when the watch ends."""
+        deadline = time.monotonic() + DRAIN_SECONDS
+        self._scanner.cancel()
+        while self.actions and self._node.executor and time.monotonic() < deadline:
+            self._node.executor.spin_once(timeout_sec=0.05)
+        for waiting in self._queue:
+            if isinstance(waiting, ResultRequest):
+                waiting.done = True
+        self._deliver()
 
     def _scan(self) -> None:
-        self._started = min(self._started or self.now(), self.now())
+        """Look for what has come and gone. A large graph is looked at less often."""
+        start = time.monotonic()
+        now = self._node.now()
+        self._started = min(self._started or now, now)
         if not self._started:
             return  # Simulated time has not begun.
-        for action, (kind, *_) in get_action_names_and_types(self):
-            wanted = self._translator.covers(action) and len(self.actions) < MAX_ACTIONS
-            if wanted and action not in self.actions:
-                self.actions[action] = GoalSource(self, action, kind, self._started, self.emit)
-        for source in self.actions.values():
-            source.check_server()
-        for topic, kinds in self.get_topic_names_and_types():
-            if any(self._translator.readers(topic, kind) for kind in kinds):
-                self._follow(topic)
-        self._look_at_wiring(self.now())
+        for action, (kind, *_) in get_action_names_and_types(self._node):
+            if action not in self.actions and self._fleet.covers(action):
+                self._fleet.add(action)
+                self._unwanted.clear()
+                self.actions[action] = ActionWatcher(
+                    self._node, action, kind, self._started, self.emit
+                )
+                self.emit(Server(now, action))
+        for watcher in self.actions.values():
+            watcher.check_server()
+        for topic, kinds in self._node.get_topic_names_and_types():
+            if topic != self._states.topic and (topic, *kinds) not in self._unwanted:
+                self._follow(topic, kinds)
+        pause = min(max(SCAN_SECONDS, 10 * (time.monotonic() - start)), MAX_SCAN_SECONDS)
+        self._scanner.timer_period_ns = round(pause * 1e9)
 
-    def _follow(self, topic: str) -> None:
+    def _follow(self, topic: str, kinds: list[str]) -> None:
         """Subscribe as the publishers publish, so that none of them has to complain."""
-        if not (publishers := self.get_publishers_info_by_topic(topic)):
+        listener = self._listeners.get(topic)
+        if not (listener or any(self._translator.readers(topic, kind) for kind in kinds)):
+            self._unwanted.add((topic, *kinds))
             return
-        kinds = [publisher.topic_type for publisher in publishers]
-        if topic in self._topics:
-            if self._topics[topic][0] in kinds:
-                return
-            self._topics.pop(topic)[1].close()
-        if not (interface := import_interface(kind := kinds[0])):
-            self.get_logger().warning(f"Cannot read {topic}: {kind} is not installed.", once=True)
+        publishers = self._node.get_publishers_info_by_topic(topic)
+        self._absences[topic] = 0 if publishers or not listener else self._absences[topic] + 1
+        if self._absences[topic] == 2:  # By now, its last messages have been read.
+            self.emit(Silence(self._node.now(), topic))
+        offered = (import_interface(publisher.topic_type) for publisher in publishers)
+        if not publishers or (listener and listener.kind in offered):
             return
+        kind = publishers[0].topic_type
+        interface = import_interface(kind)
+        if not interface:
+            self._node.get_logger().warning(
+                f"Cannot read {topic}: {kind} is not installed.", once=True
+            )
+            return
+        if listener:
+            listener.close()
         offers = [publisher.qos_profile for publisher in publishers]
         profile = QoSProfile(depth=qos.DEPTH)
         if any(offer.reliability == ReliabilityPolicy.BEST_EFFORT for offer in offers):
             profile.reliability = ReliabilityPolicy.BEST_EFFORT
         latched = all(offer.durability == DurabilityPolicy.TRANSIENT_LOCAL for offer in offers)
-        if latched and topic in self._durable:
+        if latched and self._translator.holds_a_value(topic, kind):
             profile.durability = DurabilityPolicy.TRANSIENT_LOCAL
         read = partial(self._read, self._translator.readers(topic, kind))
-        self._topics[topic] = kind, Listener(self, interface, topic, profile, read)
+        self._listeners[topic] = Listener(self._node, interface, topic, profile, read)
 
     def _read(self, readers: list[Reader], message: Any) -> None:
-        now = self.now()
-        for read in readers:
-            self.emit(read(now, message))
+        now = self._node.now()
+        for event in filter(None, [read(now, message) for read in readers]):
+            self.emit(event)
 
-    def _look_at_wiring(self, now: float) -> None:
-        published = {info.topic_type for info in self.get_publishers_info_by_topic(self._cmd_vel)}
-        subscribed = {
-            info.topic_type
-            for info in self.get_subscriptions_info_by_topic(self._cmd_vel)
-            if info.node_name not in (*OWN_NODES, self.get_name())
-            and not info.node_name.startswith(ONLOOKERS)
+    def _look_at_wiring(self, failure: Any) -> None:
+        """Tell who is on both sides of the failed robot's drive commands."""
+        settings = self._translator.settings
+        namespaces = self._fleet.root, self._fleet.namespace_of(settings.resolve(failure.action))
+        for topic in {
+            resolve(settings.cmd_vel_topic, each) for each in namespaces
+        } & self._listeners.keys():
+            published = {info.topic_type for info in self._node.get_publishers_info_by_topic(topic)}
+            subscribed = {
+                info.topic_type
+                for info in self._node.get_subscriptions_info_by_topic(topic)
+                if info.node_name not in (*OWN_NODES, self._node.get_name())
+                and not info.node_name.startswith(ONLOOKERS)
+            }
+            self.emit(Wiring(failure.time, topic, (*sorted(published),), (*sorted(subscribed),)))
+
+    def health(self, timeout: float, expects_states: bool) -> Health:
+        """What is missing or has fallen silent, the worst first."""
+        level, text, values = self._states.health(timeout)
+        values["actions"] = " ".join(islice(self.actions, 64))
+        served = {
+            self._fleet.namespace_of(name) for name, w in self.actions.items() if w.has_server
         }
-        if (published, subscribed) != (set(self.wiring.published), set(self.wiring.subscribed)):
-            self.wiring = Wiring(now, self._cmd_vel, (*sorted(published),), (*sorted(subscribed),))
-            self.emit(self.wiring)
+        for name in self.actions:
+            namespace = self._fleet.namespace_of(name)
+            if namespace not in served:
+                who = (
+                    "The robot"
+                    if namespace == self._fleet.root
+                    else self._fleet.robot_id(namespace)
+                )
+                return DiagnosticStatus.STALE, f"{who} is silent: its actions have gone", values
+        for topic in self._translator.mapped_topics & self._listeners.keys():
+            if self._absences[topic] >= 2 or self._listeners[topic].has_stalled(timeout):
+                return (
+                    DiagnosticStatus.STALE,
+                    f"The robot is silent: nothing comes on {topic}",
+                    values,
+                )
+        if self._states.has_heard and level != DiagnosticStatus.OK:
+            return level, text, values
+        for wanted in self._translator.settings.actions:
+            if not any(self._fleet.is_named(name, wanted) for name in self.actions):
+                return (
+                    DiagnosticStatus.WARN,
+                    f"Waiting for the action {self._translator.settings.resolve(wanted)}",
+                    values,
+                )
+        for name, watcher in self.actions.items():
+            if not watcher.client:
+                return (
+                    DiagnosticStatus.WARN,
+                    f"The type of {name} is not installed, so its codes are lost",
+                    values,
+                )
+        if self.actions or self._states.has_heard or self._translator.mapped_topics:
+            return DiagnosticStatus.OK, "Watching", values
+        return (
+            DiagnosticStatus.WARN,
+            text if expects_states else "Waiting for an action server",
+            values,
+        )

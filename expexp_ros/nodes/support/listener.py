@@ -13,6 +13,9 @@ from rclpy.qos import DurabilityPolicy, QoSPolicyKind, QoSProfile, ReliabilityPo
 from expexp_ros.errors import ExpexpError
 from expexp_ros.nodes.support.base import BaseNode, Health
 
+STEADY_MESSAGES = 10
+STEADY_GAPS = 2
+
 
 class Listener:
     """Asks for `qos`, and for less only when a publisher turns up that offers less."""
@@ -20,13 +23,17 @@ class Listener:
     def __init__(
         self, node: BaseNode, kind: type, topic: str, qos: QoSProfile, handle: Callable[[Any], None]
     ) -> None:
-        self._node, self._kind, self._handle = node, kind, handle
+        self._node = node
+        self._handle = handle
+        self.kind = kind
         self.topic = node.resolve_topic_name(topic)
         self._name = topic
         self._qos = QoSProfile(
             depth=qos.depth, reliability=qos.reliability, durability=qos.durability
         )
         self._heard_at = -math.inf
+        self._count = 0
+        self._longest_gap = 0.0
         self._rejected_at = -math.inf
         self._rejected = 0
         self._rejection = ""
@@ -37,7 +44,7 @@ class Listener:
             incompatible_qos=self._ask_for_less, use_default_callbacks=False
         )
         return self._node.create_subscription(
-            self._kind, self._name, self._receive, self._qos, event_callbacks=events
+            self.kind, self._name, self._receive, self._qos, event_callbacks=events
         )
 
     def _ask_for_less(self, event: Any) -> None:
@@ -54,7 +61,8 @@ class Listener:
         """Handle the messages that are waiting, as the executor would one at a time."""
         with (handle := self._subscription.handle):
             for _ in range(self._qos.depth):
-                if not (taken := handle.take_message(self._kind, False)):
+                taken = handle.take_message(self.kind, False)
+                if not taken:
                     break
                 self._receive(taken[0])
 
@@ -62,20 +70,33 @@ class Listener:
         self._node.destroy_subscription(self._subscription)
 
     def _receive(self, message: Any) -> None:
-        self._heard_at = time.monotonic()
+        now = time.monotonic()
+        if self._count:
+            self._longest_gap = max(self._longest_gap, now - self._heard_at)
+        self._heard_at = now
+        self._count += 1
         try:
             self._handle(message)
         except ExpexpError as error:
-            self._reject(str(error))
+            self.reject(f"Ignored a message on {self.topic}: {error}")
         except Exception as error:  # noqa: BLE001 (one robot must not silence the others)
             self._node.get_logger().error(traceback.format_exc(), throttle_duration_sec=5.0)
-            self._reject(repr(error))
+            self.reject(f"Ignored a message on {self.topic}: {error!r}")
 
-    def _reject(self, reason: str) -> None:
+    def reject(self, complaint: str) -> None:
         self._rejected += 1
-        self._rejected_at = self._heard_at
-        self._rejection = f"Ignored a message on {self.topic}: {reason}"
+        self._rejected_at = time.monotonic()
+        self._rejection = complaint
         self._node.get_logger().warning(self._rejection, throttle_duration_sec=5.0)
+
+    @property
+    def has_heard(self) -> bool:
+        return self._count > 0
+
+    def has_stalled(self, timeout: float) -> bool:
+        """Whether a topic that came steadily has stopped. One that comes on change never does."""
+        age = time.monotonic() - self._heard_at
+        return self._count >= STEADY_MESSAGES and age > timeout > STEADY_GAPS * self._longest_gap
 
     def health(self, timeout: float = math.inf) -> Health:
         """Stale after `timeout` seconds of silence; a warning after a rejected message."""

@@ -17,7 +17,8 @@ def failure_examples(task: Task, runs: Iterable[Run], *, truth: bool = False) ->
             continue
         action = next(a for a in run.truth.actions if a.status == Status.FAILED)
         history = (run.truth,) if truth else run.window
-        sample = Sample(task, history, run.failed_action, failure_id(run.truth, action))
+        key = failure_id(run.truth.robot_id, run.truth.episode_id, action.name, action.attempt)
+        sample = Sample(task, history, run.failed_action, key)
         examples.append(Example(sample, run.cause, run.culprit, run.seed))
     return examples
 

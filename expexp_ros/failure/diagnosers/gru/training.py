@@ -10,6 +10,7 @@ from torch.nn.functional import cross_entropy
 from expexp_ros.errors import ExpexpError
 from expexp_ros.failure.diagnosers.gru.descent import TrainingSet, descend
 from expexp_ros.failure.diagnosers.gru.design import DESIGNS, Design
+from expexp_ros.failure.diagnosers.gru.model import FailureModel, ModelConfig
 from expexp_ros.failure.diagnosers.gru.network import stack
 from expexp_ros.failure.diagnosers.gru.targets import (
     Example,
@@ -19,9 +20,9 @@ from expexp_ros.failure.diagnosers.gru.targets import (
     read_targets,
 )
 from expexp_ros.failure.diagnosers.gru.trie import pointer_position
-from expexp_ros.failure.explainer import Explainer, Settings
+from expexp_ros.failure.incident import Diagnosis
 from expexp_ros.progress import Advance, ignore
-from expexp_ros.task.explanation import UNKNOWN, Explanation
+from expexp_ros.task.explanation import UNKNOWN
 from expexp_ros.task.spec import Task
 
 PLENTY = 1500
@@ -36,7 +37,7 @@ def train(
     seed: int = 0,
     validation: Sequence[Example] | None = None,
     advance: Advance = ignore,
-) -> Explainer:
+) -> FailureModel:
     """Train a model. Unless `validation` is given, a fifth or less of the groups is held out."""
     examples = _sayable(task, examples)
     targets = read_targets(task, examples + _sayable(task, validation or ()), design)
@@ -45,7 +46,7 @@ def train(
         raise ExpexpError("There is no failure with a known cause to train on.")
     causes = tuple(cause for cause in task.causes if any(it.cause == cause for it in known))
     names = () if design.geometry else sorted({n for it in targets for n in it.inputs.names})
-    settings = Settings(task=task, design=design, causes=causes, names=tuple(names))
+    config = ModelConfig(task=task, design=design, causes=causes, names=tuple(names))
     retrain = design.guarded and len(targets) < PLENTY
     if validation is None:
         fitted, held = _hold_out(targets, 5 if retrain else 8, seed)
@@ -53,16 +54,16 @@ def train(
         fitted = targets[: len(examples)]
         held = targets[len(examples) :]
     advance_part = _divide(advance, 2 if retrain else 1)
-    explainer = _fit(settings, fitted, held, seed, advance_part)
+    model = _fit(config, fitted, held, seed, advance_part)
     if design.guarded:
-        temperature = _find_temperature(explainer, held)
+        temperature = _find_temperature(model, held)
         if retrain:
-            explainer = _fit(settings, targets, [], seed, advance_part)
-        explainer.settings = settings.model_copy(update={"temperature": temperature})
+            model = _fit(config, targets, [], seed, advance_part)
+        model.config = config.model_copy(update={"temperature": temperature})
         summary = stack([it.inputs for it in known], ()).summary
         labels = torch.tensor([causes.index(it.cause) for it in known])
-        explainer.distribution.fit(summary, labels, torch.tensor([it.group for it in known]))
-    return explainer
+        model.distribution.fit(summary, labels, torch.tensor([it.group for it in known]))
+    return model
 
 
 def _divide(advance: Advance, parts: int) -> Advance:
@@ -82,18 +83,18 @@ def cross_validate(
     folds: int = 5,
     seed: int = 0,
     advance: Advance = ignore,
-) -> list[Explanation]:
-    """Each example's explanation, from a model that was trained without its group."""
+) -> list[Diagnosis]:
+    """Each example's diagnosis, from a model that was trained without its group."""
     splits = _split([example.cause for example in examples], number_groups(examples), folds, seed)
     if not splits:
         raise ExpexpError("Cross-validation needs at least two examples of one cause.")
-    explanations: dict[int, Explanation] = {}
+    diagnoses: dict[int, Diagnosis] = {}
     advance_part = _divide(advance, len(splits))
     for kept, held in splits:
         model = train(task, [examples[i] for i in kept], seed=seed, advance=advance_part)
-        answers = model.explain([examples[i].sample for i in held])
-        explanations.update(zip(held, answers, strict=True))
-    return [explanations[i] for i in range(len(examples))]
+        answers = model.diagnose([examples[i].sample for i in held])
+        diagnoses.update(zip(held, answers, strict=True))
+    return [diagnoses[i] for i in range(len(examples))]
 
 
 def _split(causes: list[str], groups: list[int], folds: int, seed: int) -> list[tuple[list, list]]:
@@ -117,34 +118,34 @@ def _hold_out(targets: list[Target], folds: int, seed: int) -> tuple[list[Target
 
 
 def _fit(
-    settings: Settings, targets: list[Target], held: list[Target], seed: int, advance: Advance
-) -> Explainer:
+    config: ModelConfig, targets: list[Target], held: list[Target], seed: int, advance: Advance
+) -> FailureModel:
     with torch.random.fork_rng():
         torch.manual_seed(seed)
-        explainer = Explainer(settings)
+        model = FailureModel(config)
         repeats = 1 + len(targets) // 200
-        targets = targets + narration_targets(settings.task, len(explainer.signals), repeats)
+        targets = targets + narration_targets(config.task, len(model.signals), repeats)
         everything = targets + held
-        batch = stack([it.inputs for it in everything], settings.names)
-        explainer.network.fit_scales(batch.rows(torch.arange(len(targets))))
+        batch = stack([it.inputs for it in everything], config.names)
+        model.network.fit_scales(batch.rows(torch.arange(len(targets))))
         data = TrainingSet(
-            explainer.network.scale(batch),
-            explainer.trie.encode([it.words for it in everything]),
+            model.network.scale(batch),
+            model.trie.encode([it.words for it in everything]),
             torch.tensor([pointer_position(it.words) for it in everything]),
             torch.tensor([it.entity for it in everything]),
         )
-        descend(explainer.network, data, len(targets), advance)
-    return explainer
+        descend(model.network, data, len(targets), advance)
+    return model
 
 
-def _find_temperature(explainer: Explainer, held: list[Target]) -> float:
+def _find_temperature(model: FailureModel, held: list[Target]) -> float:
     """The softening that makes held-out causes likeliest. It never makes the model surer."""
     temperatures = torch.logspace(0, 1, 41)
     losses = torch.zeros_like(temperatures)
     for action in sorted({it.action for it in held if it.action}):
         own = [it for it in held if it.action == action]
-        scores = explainer.score(action, stack([it.inputs for it in own], ()))[0]
-        labels = torch.tensor([explainer.trie.choices[action].causes.index(it.cause) for it in own])
+        scores = model.score(action, stack([it.inputs for it in own], ()))[0]
+        labels = torch.tensor([model.trie.choices[action].causes.index(it.cause) for it in own])
         for i, temperature in enumerate(temperatures):
             losses[i] += cross_entropy(scores / temperature, labels, reduction="sum")
     return float(temperatures[losses.argmin()])

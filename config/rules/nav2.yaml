@@ -1,0 +1,149 @@
+# Nav2's error codes, and what is said of them.
+version: 1
+
+causes:
+  # Driving.
+  no_progress:
+    because: I stopped making progress
+    recovery: Please check whether something is in my way or holding me.
+    verb: check
+    target: path
+    checks: &drive [cmd_vel_unheard, cmd_vel_type_mismatch, no_motion]
+  move_timed_out:
+    because: the move took longer than allowed
+    recovery: Please check whether something is holding me.
+    verb: check
+    target: path
+    checks: *drive
+  no_valid_control:
+    because: I found no safe way to steer along my route
+    recovery: Please clear the space around me.
+    verb: clear
+    target: path
+  invalid_path:
+    because: the route that I was to follow is not usable
+    recovery: Please give me the destination again.
+    verb: retry
+  controller_timed_out:
+    because: my picture of nearby obstacles was not updated in time
+    recovery: Please check my sensors' cables and power.
+    verb: check
+    target: sensor
+    checks: [clock_skew, stale_sensor]
+  start_outside_map:
+    because: I seem to be outside my map
+    recovery: Please show me where I am on my map.
+    verb: relocalize
+    target: robot
+  goal_outside_map:
+    because: the destination is outside my map
+    recovery: Please choose a destination on my map.
+    verb: change
+    target: goal
+  start_occupied:
+    because: I stand too close to an obstacle to plan from here
+    recovery: Please move me, or the obstacle, so that there is room around me.
+    verb: clear
+    target: robot
+  goal_occupied:
+    because: the destination is in, or too close to, an obstacle
+    recovery: Please clear the destination, or choose another.
+    verb: clear
+    target: goal
+  planning_timed_out:
+    because: I did not find a route in the time allowed
+    recovery: Please try again, or choose a nearer destination.
+    verb: retry
+  no_path:
+    because: I found no free route to the destination
+    recovery: Please clear the way, or choose another destination.
+    verb: clear
+    target: path
+  collision_ahead:
+    because: I would have hit something
+    recovery: Please clear the space around me.
+    verb: clear
+    target: robot
+
+  # Docking.
+  dock_unknown:
+    because: I do not know that dock
+    recovery: Please choose a dock that I know.
+    verb: change
+    target: dock
+  dock_not_reached:
+    because: I could not get to the spot in front of the dock
+    recovery: Please clear the way to the dock.
+    verb: clear
+    target: path
+  dock_not_seen:
+    because: I could not see the dock
+    recovery: Please check that the dock is in its place and that nothing hides it.
+    verb: check
+    target: dock
+  dock_approach_failed:
+    because: I could not steer onto the dock
+    recovery: Please clear the space in front of the dock.
+    verb: clear
+    target: dock
+    checks: *drive
+  not_charging:
+    because: charging did not start
+    recovery: Please check the dock's power and contacts.
+    verb: check
+    target: dock
+
+# A key is an action's name (/dock), its type (nav2_msgs/action/Spin) or the type's last word.
+actions:
+  NavigateToPose:
+    <<: &task {software: my navigation software}
+    failed: I could not drive to the destination
+    codes: {9001: bad_configuration, 9002: transform_error, 9003: timed_out}
+    runs: &nav2 [ComputePathToPose, ComputePathThroughPoses, SmoothPath, FollowPath, Spin, BackUp,
+                 DriveOnHeading, Wait, AssistedTeleop]
+  NavigateThroughPoses:
+    <<: *task
+    failed: I could not drive along the given points
+    codes: {9101: bad_configuration, 9102: transform_error, 9103: timed_out}
+    runs: *nav2
+  FollowWaypoints:   # Each waypoint's NavigateToPose is a task of its own, so it has no `runs`.
+    <<: *task
+    failed: I could not visit all of my waypoints
+  FollowPath:
+    <<: &step {<<: *task, retried: in_task}
+    failed: I could not follow my route
+    codes: {101: bad_configuration, 102: transform_error, 103: invalid_path, 104: no_valid_control,
+            105: no_progress, 106: no_valid_control, 107: controller_timed_out}
+  ComputePathToPose:
+    <<: *step
+    failed: I could not plan a route
+    codes: {201: bad_configuration, 202: transform_error, 203: start_outside_map,
+            204: goal_outside_map, 205: start_occupied, 206: goal_occupied,
+            207: planning_timed_out, 208: no_path}
+  ComputePathThroughPoses:
+    <<: *step
+    failed: I could not plan a route
+    codes: {301: bad_configuration, 302: transform_error, 303: start_outside_map,
+            304: goal_outside_map, 305: start_occupied, 306: goal_occupied,
+            307: planning_timed_out, 308: no_path, 309: bad_request}
+  Spin:
+    <<: *step
+    failed: I could not turn on the spot
+    codes: {701: move_timed_out, 702: transform_error, 703: collision_ahead}
+    is_recovery: true
+  BackUp:
+    <<: *step
+    failed: I could not back up
+    codes: {711: move_timed_out, 712: transform_error, 713: bad_request, 714: collision_ahead}
+    is_recovery: true
+  DriveOnHeading:
+    <<: *step
+    failed: I could not drive straight ahead
+    codes: {721: move_timed_out, 722: transform_error, 723: collision_ahead, 724: bad_request}
+    is_recovery: true
+  DockRobot:
+    <<: *task
+    failed: I could not dock
+    codes: {901: dock_unknown, 902: bad_configuration, 903: dock_not_reached, 904: dock_not_seen,
+            905: dock_approach_failed, 906: not_charging, 907: timed_out}
+    runs: [NavigateToPose]

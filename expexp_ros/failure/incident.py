@@ -1,0 +1,99 @@
+"""What passes between the stages: an incident goes to the diagnosers, which give diagnoses."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Self
+
+from expexp_ros.task.events import Goal, Report, TopicEvent, resolve
+from expexp_ros.task.explanation import Candidate, Provenance
+from expexp_ros.task.mapping import Value
+from expexp_ros.task.tracker import Sample
+
+GRACE_SECONDS = 0.5
+"""Messages about one moment may be heard this far apart, in either order."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Incident:
+    """One failed task of one robot, with all that was seen of it.
+
+    `stamp` is when the task failed. `started` and `time` are, on the events' clock, when the step
+    that holds the cause began and failed. `goals` are the task's own and then its failed parts, of
+    which `origin` is that step.
+    """
+
+    robot_id: str
+    episode_id: str
+    failure_id: str
+    action: str
+    stamp: float
+    started: float
+    time: float
+    goals: tuple[Goal, ...] = ()
+    origin: Goal | None = None
+    report: Report | None = None
+    sample: Sample | None = None
+    certain: bool = True
+    """False at the end of an episode that may just as well have gone right."""
+    namespace: str = ""
+    events: Sequence[TopicEvent] = ()
+    stands: Callable[[], bool] = lambda: False
+    """Whether the robot has yet to move on from the failure."""
+
+    @classmethod
+    def of_sample(cls, sample: Sample, time: float, **more: Any) -> Self:
+        """The failure in a task state that was heard at `time`."""
+        return cls(
+            robot_id=sample.state.robot_id,
+            episode_id=sample.state.episode_id,
+            failure_id=sample.failure_id,
+            action=sample.failed_action,
+            stamp=sample.state.stamp,
+            started=time - sample.task.window.seconds,
+            time=time,
+            sample=sample,
+            **more,
+        )
+
+    def recent[E: TopicEvent](self, kind: type[E], topic: str = "", lag: float = 0.0) -> list[E]:
+        """This robot's events of one kind, oldest first, until `lag` seconds after the failure.
+
+        A relative `topic` lies in the robot's namespace. Without one, every topic counts.
+        """
+        wanted = resolve(topic, self.namespace)
+        events = [e for e in self.events if isinstance(e, kind) and wanted in ("", e.topic)]
+        return sorted((e for e in events if e.time <= self.time + lag), key=lambda e: e.time)
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """A cause from the catalogue, and the `values` for the slots in its sentences.
+
+    `evidence` holds further sentences, which are published as they are. A diagnosis that is not
+    `decisive` is a fault that was seen, but may have nothing to do with this failure. `rival` is
+    a second cause that cannot be told from this one, and `candidates` are all the others.
+    """
+
+    cause: str
+    values: Mapping[str, Value] = field(default_factory=dict)
+    culprit: str = ""
+    confidence: float = 1.0
+    evidence: Sequence[str] = ()
+    decisive: bool = True
+    source: Provenance = "check"
+    rival: "Diagnosis | None" = None
+    candidates: tuple[Candidate, ...] = ()
+
+
+class Diagnoser(ABC):
+    """Says why tasks fail. A package adds one under the entry point `expexp_ros.diagnosers`."""
+
+    topics: ClassVar[Sequence[str]] = ()
+    """Each robot's topics that it needs as `Reading` events."""
+    causes: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+    """The sentences for its causes, as under `causes` in a sentences file."""
+
+    @abstractmethod
+    def diagnose(self, incident: Incident) -> Iterable[Diagnosis]:
+        """What the evidence shows, which may be nothing."""

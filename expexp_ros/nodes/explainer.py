@@ -1,0 +1,137 @@
+"""The node that explains failures: it joins the graph to the pipeline, and that to the topics."""
+
+import time
+from concurrent.futures import Future, ThreadPoolExecutor
+from math import inf
+from pathlib import Path
+from typing import override
+from uuid import uuid4
+
+from diagnostic_msgs.msg import DiagnosticStatus
+
+from expexp_ros.errors import ExpexpError
+from expexp_ros.extras import needing
+from expexp_ros.failure.explainer import Explainer
+from expexp_ros.failure.finder import IncidentFinder
+from expexp_ros.failure.incident import Incident
+from expexp_ros.nodes.support.base import BaseNode, Health
+from expexp_ros.nodes.support.failure_topics import FailureTopics
+from expexp_ros.nodes.support.graph import GraphSource, declare_settings
+from expexp_ros.sources.translate import Translator
+from expexp_ros.srv import ReportFailure
+from expexp_ros.task.events import Begin, Event, Report, State
+from expexp_ros.task.explanation import STYLES
+from expexp_ros.task.tracker import MAX_NAME_LENGTH
+
+MAX_SENTENCE = 1000
+
+
+class ExplainerNode(BaseNode):
+    """Serves every robot in its namespace. As `monitor` it starts without a model, and so fast."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        usual_model = "" if name == "monitor" else "default"
+        self._model = self.parameter("model", usual_model, "A shipped model's name, or a folder")
+        sentences = self.parameter("sentences", "", "A YAML file of further sentences and rules")
+        self.parameter(
+            "style",
+            "context",
+            "Say the failed action alone, its cause too, or the previous action as well",
+            choices=STYLES,
+            live=True,
+        )
+        self._timeout = self.parameter(
+            "input_timeout", 3.0, "Seconds of silence until the input is stale", limits=(0.1, 3600)
+        )
+        settings = declare_settings(self)
+        explainer = Explainer.load(self._model, Path(sentences).expanduser() if sentences else None)
+        self._explainer = explainer
+        self._loading: Future[None] | None = None
+        self._latency_ms: float | None = None
+        self._finder = IncidentFinder(settings, explainer.catalogue, explainer.own_task)
+        self._finder.feed(Begin(self.now(), uuid4().hex[:12]))
+        self._topics = FailureTopics(self)
+        self._timer = self.every(0.05, self._advance)
+        translator = Translator(settings, explainer.own_task, explainer.topics)
+        states = (
+            "simulator_truth" if explainer.model and explainer.model.uses_truth else "task_state"
+        )
+        self._graph = GraphSource(self, translator, self._on_event, states)
+        self.create_service(ReportFailure, "report_failure", self._on_report)
+        self.report_health(self._health)
+
+    def _on_event(self, event: Event) -> None:
+        self._publish(self._finder.feed(event))
+        if self._finder.due < inf and self._timer.is_canceled():
+            self._timer.reset()
+        if not isinstance(event, State):
+            return
+        if not (self._explainer.model or self._loading):
+            self._loading = ThreadPoolExecutor(1).submit(self._load_shipped_model)
+        for sample in self._finder.samples:
+            self._topics.show(sample, self._explainer.model)
+
+    def _load_shipped_model(self) -> None:
+        try:
+            with needing():
+                self._explainer.expect_states()
+        except ExpexpError as error:
+            self.get_logger().warning(f"No model reads task_state: {error}")
+
+    def _advance(self) -> None:
+        if self._graph.caught_up:
+            self._publish(self._finder.advance(self.now()))
+        if self._finder.due == inf:
+            self._timer.cancel()
+
+    def _publish(self, incidents: list[Incident]) -> None:
+        task = self._explainer.task
+        if task.mapping.reports_failures:  # Live, an action's silence means that it did not fail.
+            incidents = [incident for incident in incidents if incident.certain]
+        if not incidents:
+            return
+        start = time.perf_counter()
+        if self._loading and any(incident.sample for incident in incidents):
+            self._loading.result()
+        explanations = self._explainer.explain(incidents, self.get_parameter("style").value)
+        for incident, explanation in zip(incidents, explanations, strict=True):
+            if incident.certain or not task.went_well(explanation.cause):
+                self._topics.post(explanation, incident.stands)
+        self._latency_ms = round(1000 * (time.perf_counter() - start), 2)
+
+    def _on_report(
+        self, request: ReportFailure.Request, _: ReportFailure.Response
+    ) -> ReportFailure.Response:
+        if not request.action.strip():
+            return ReportFailure.Response(message="Name the action that failed.")
+        if max(map(len, (request.action, request.cause, request.episode_id))) > MAX_NAME_LENGTH:
+            return ReportFailure.Response(
+                message=f"A name has at most {MAX_NAME_LENGTH} characters."
+            )
+        if max(len(request.text), len(request.recovery)) > MAX_SENTENCE:
+            return ReportFailure.Response(
+                message=f"A sentence has at most {MAX_SENTENCE} characters."
+            )
+        episode = request.episode_id or uuid4().hex[:12]
+        report = Report(
+            self.now(), request.action, episode, request.cause, request.text, request.recovery
+        )
+        self._graph.emit(report)
+        key = self._finder.id_of(report)
+        return ReportFailure.Response(success=True, message="Reported.", failure_id=key)
+
+    def _health(self) -> Health:
+        level, text, values = self._graph.health(self._timeout, expects_states=bool(self._model))
+        sampler = self._finder.sampler
+        unheard = sampler.unheard if sampler and self._explainer.task.mapping.signals else []
+        if unheard and level != DiagnosticStatus.STALE:
+            level = DiagnosticStatus.WARN
+            text = f"Waiting for the signal {unheard[0]}"
+        return level, text, {"model": self._model, "latency_ms": self._latency_ms, **values}
+
+    @override
+    def close(self) -> None:
+        self._graph.drain()
+        self._publish(self._finder.flush())
+        self._topics.close()
