@@ -12,7 +12,7 @@ from typing import Any
 from expexp_ros.sim.collection import collect, make_episode
 from expexp_ros.sim.world.scenarios import SCENARIOS
 from expexp_ros.sources.recording import Recorder
-from expexp_ros.task.dataset import Conditions, Run, read_seed
+from expexp_ros.task.dataset import Conditions, LabelledEpisode, read_seed
 from expexp_ros.task.events import Settings, State
 from expexp_ros.task.state import TaskState
 
@@ -27,7 +27,7 @@ def dataset_files(seeds: int) -> list[Path]:
     return collect(FOLDER / "episodes", CONDITIONS, range(FIRST_SEED, FIRST_SEED + seeds))
 
 
-def runs(seeds: int) -> list[Run]:
+def runs(seeds: int) -> list[LabelledEpisode]:
     return [run for path in dataset_files(seeds) for run in read_seed(path).runs]
 
 

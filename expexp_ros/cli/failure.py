@@ -15,7 +15,7 @@ from expexp_ros.errors import ExpexpError, require_known
 from expexp_ros.extras import needing
 
 if TYPE_CHECKING:
-    from expexp_ros.task.dataset import Run
+    from expexp_ros.task.dataset import LabelledEpisode
 
 Jobs = Annotated[int, Option(ge=0, le=256, description="Processes to use. 0: one for each core.")]
 Work = Annotated[
@@ -168,7 +168,7 @@ def _folder(work: Path | None) -> Iterator[Path]:
 
 def _read_or_simulate(
     data: list[Path] | None, standard: str, work: Path | None, jobs: int
-) -> list["Run"]:
+) -> list["LabelledEpisode"]:
     from expexp_ros.task.dataset import read_dataset
 
     if data:

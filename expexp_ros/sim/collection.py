@@ -13,7 +13,14 @@ from expexp_ros.progress import Advance, ignore
 from expexp_ros.sim.episode import Episode
 from expexp_ros.sim.objects import UNFAMILIAR, USUAL
 from expexp_ros.sim.world.scenarios import CAUSE_OF_TRIAL, SCENARIOS, TRIALS
-from expexp_ros.task.dataset import PATTERN, Conditions, Run, read_seed, seed_path, write_seed
+from expexp_ros.task.dataset import (
+    PATTERN,
+    Conditions,
+    LabelledEpisode,
+    read_seed,
+    seed_path,
+    write_seed,
+)
 from expexp_ros.task.explanation import UNKNOWN
 from expexp_ros.task.spec import load_task
 from expexp_ros.task.state import TaskState
@@ -46,7 +53,7 @@ def make_episode(conditions: Conditions, scenario: str, seed: int) -> Episode:
     )
 
 
-def run_episode(conditions: Conditions, scenario: str, seed: int) -> Run:
+def run_episode(conditions: Conditions, scenario: str, seed: int) -> LabelledEpisode:
     """Run an episode through the tracker, up to its first failure. Its cause is not yet known."""
     tracker = Tracker(_task())
     progress: list[TaskState] = []
@@ -56,13 +63,13 @@ def run_episode(conditions: Conditions, scenario: str, seed: int) -> Run:
                 if sample.failed_action:
                     action, culprit = sample.failed_action, episode.setting.culprit
                     seen = sample.history, tick.truth, tuple(progress)
-                    return Run(seed, scenario, False, action, UNKNOWN, culprit, *seen)
+                    return LabelledEpisode(seed, scenario, False, action, UNKNOWN, culprit, *seen)
                 if conditions.progress:
                     progress.append(tick.truth)
-        return Run(seed, scenario, episode.succeeded, progress=tuple(progress))
+        return LabelledEpisode(seed, scenario, episode.succeeded, progress=tuple(progress))
 
 
-def run_seed(conditions: Conditions, seed: int) -> list[Run]:
+def run_seed(conditions: Conditions, seed: int) -> list[LabelledEpisode]:
     """Each scenario on one seed, and last the run without a fault that labels them."""
     undone = run_episode(conditions, "none", seed)
     runs = [run_episode(conditions, name, seed) for name in conditions.scenarios if name != "none"]

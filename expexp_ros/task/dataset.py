@@ -30,7 +30,7 @@ class Conditions:
 
 
 @dataclass(frozen=True)
-class Run:
+class LabelledEpisode:
     """One episode. The labels are for training and scoring; no model reads them.
 
     If an action failed, `window` holds the robot's states up to then and `truth` the last of them
@@ -55,7 +55,7 @@ class SeedFile:
 
     version: Literal[1]
     conditions: Conditions
-    runs: tuple[Run, ...]
+    runs: tuple[LabelledEpisode, ...]
 
 
 _FORMAT = TypeAdapter(SeedFile)
@@ -65,7 +65,7 @@ def seed_path(folder: Path, seed: int) -> Path:
     return folder / PATTERN.replace("*", f"{seed:08d}")
 
 
-def write_seed(path: Path, conditions: Conditions, runs: list[Run]) -> None:
+def write_seed(path: Path, conditions: Conditions, runs: list[LabelledEpisode]) -> None:
     """The file appears whole or not at all."""
     draft = path.with_suffix(".part")
     draft.write_bytes(gzip.compress(_FORMAT.dump_json(SeedFile(1, conditions, tuple(runs))), 3))
@@ -89,7 +89,7 @@ def is_dataset(folder: Path) -> bool:
     return any(folder.glob(PATTERN))
 
 
-def read_dataset(folder: Path) -> list[Run]:
+def read_dataset(folder: Path) -> list[LabelledEpisode]:
     """All runs in a folder that `collect` wrote."""
     if not is_dataset(folder):
         raise ExpexpError(f"{folder} is not a dataset: it has no file named {PATTERN}.")

@@ -6,7 +6,7 @@ from pathlib import Path
 from expexp_ros.progress import Advance, ignore
 from expexp_ros.sim.collection import collect
 from expexp_ros.sim.world.scenarios import SCENARIOS, TRIALS
-from expexp_ros.task.dataset import Conditions, Run, read_seed
+from expexp_ros.task.dataset import Conditions, LabelledEpisode, read_seed
 
 ALL = tuple(SCENARIOS)
 PAPER_CAUSES = ("too_far", "cluttered", "not_present", "occluded", "mislocalized", "motor_fault")
@@ -24,7 +24,7 @@ class Dataset:
     def collect(self, work: Path, jobs: int = -1, advance: Advance = ignore) -> list[Path]:
         return collect(work / self.name, self.conditions, self.seeds, jobs, advance)
 
-    def runs(self, work: Path) -> list[Run]:
+    def runs(self, work: Path) -> list[LabelledEpisode]:
         return [run for path in self.collect(work, jobs=1) for run in read_seed(path).runs]
 
 

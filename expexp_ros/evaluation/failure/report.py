@@ -9,14 +9,14 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from expexp_ros.task.dataset import Run
+from expexp_ros.task.dataset import LabelledEpisode
 
 type Results = dict[str, Any]
 type Confusion = dict[str, dict[str, int]]
 _SHARES = ("exact_match", "right_cause", "two_causes", "unknown", "wrong")
 
 
-def count_fault_free(runs: Iterable[Run]) -> dict[str, int]:
+def count_fault_free(runs: Iterable[LabelledEpisode]) -> dict[str, int]:
     outcomes = [run.succeeded for run in runs if run.scenario == "none"]
     return {"runs": len(outcomes), "succeeded": sum(outcomes)}
 

@@ -9,7 +9,7 @@ from expexp_ros.failure.diagnosers.gru.examples import training_examples
 from expexp_ros.failure.diagnosers.gru.inputs import read_evidence
 from expexp_ros.failure.diagnosers.gru.training import Example, train
 from expexp_ros.failure.diagnosers.gru.trie import failure_words, progress_words
-from expexp_ros.task.dataset import Run
+from expexp_ros.task.dataset import LabelledEpisode
 from expexp_ros.task.features import action_statuses
 from expexp_ros.task.spec import Task
 
@@ -18,15 +18,15 @@ FOLDS = 9
 NO_FAILURE, OTHER = "no failure", "other sentence"
 
 
-def _group(task: Task, runs: list[Run], fold: int) -> list[Example]:
-    def of_cause(cause: str) -> list[Run]:
+def _group(task: Task, runs: list[LabelledEpisode], fold: int) -> list[Example]:
+    def of_cause(cause: str) -> list[LabelledEpisode]:
         return [r for r in runs if r.cause == cause and cause in task.causes_of(r.failed_action)]
 
     chosen = [of_cause(cause)[fold % FOLDS] for cause in PAPER_CAUSES]
     return [replace(example, group=fold) for example in training_examples(task, chosen, truth=True)]
 
 
-def run_fold(task: Task, runs: list[Run], fold: int) -> list[tuple[str, str]]:
+def run_fold(task: Task, runs: list[LabelledEpisode], fold: int) -> list[tuple[str, str]]:
     """Test on one group and stop early on the next. Returns each sample's label and answer."""
     examples = [e for other in range(fold + 2, fold + FOLDS) for e in _group(task, runs, other)]
     validation = _group(task, runs, fold + 1)

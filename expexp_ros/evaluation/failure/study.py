@@ -31,7 +31,7 @@ from expexp_ros.failure.diagnosers.gru.training import Example, train
 from expexp_ros.failure.explainer import Explainer
 from expexp_ros.model_files import MANIFEST
 from expexp_ros.progress import Advance
-from expexp_ros.task.dataset import Run
+from expexp_ros.task.dataset import LabelledEpisode
 from expexp_ros.task.explanation import UNKNOWN
 from expexp_ros.task.spec import load_task
 
@@ -91,7 +91,7 @@ def _kept(work: Path, function: Callable, *arguments: object) -> Any:
 
 
 @cache
-def _runs(work: Path, dataset: Dataset) -> list[Run]:
+def _runs(work: Path, dataset: Dataset) -> list[LabelledEpisode]:
     return dataset.runs(work)
 
 

@@ -3,13 +3,15 @@
 from collections.abc import Iterable, Sequence
 
 from expexp_ros.failure.diagnosers.gru.targets import Example
-from expexp_ros.task.dataset import Run
+from expexp_ros.task.dataset import LabelledEpisode
 from expexp_ros.task.spec import Task
 from expexp_ros.task.state import Status
 from expexp_ros.task.tracker import Sample, failure_id
 
 
-def failure_examples(task: Task, runs: Iterable[Run], *, truth: bool = False) -> list[Example]:
+def failure_examples(
+    task: Task, runs: Iterable[LabelledEpisode], *, truth: bool = False
+) -> list[Example]:
     """One example for each run that failed, as the robot knew it or as it truly was."""
     examples = []
     for run in runs:
@@ -22,7 +24,7 @@ def failure_examples(task: Task, runs: Iterable[Run], *, truth: bool = False) ->
     return examples
 
 
-def training_examples(task: Task, runs: Sequence[Run], *, truth: bool) -> list[Example]:
+def training_examples(task: Task, runs: Sequence[LabelledEpisode], *, truth: bool) -> list[Example]:
     """The failures and, for a model that reads the truth, any progress that the dataset kept."""
     states = [(state, run.seed) for run in runs if truth for state in run.progress]
     progress = [Example(Sample(task, (state,)), group=seed) for state, seed in states]
