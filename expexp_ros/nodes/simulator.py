@@ -19,8 +19,9 @@ from expexp_ros.nodes.support.player import SEEDS, PlayerNode
 from expexp_ros.nodes.support.scene_topics import SceneTopics
 from expexp_ros.sim.episode import Episode, Tick
 from expexp_ros.sim.fetch import JOINT_NAMES
+from expexp_ros.sim.hardware import TICK
 from expexp_ros.sim.objects import OBJECTS
-from expexp_ros.sim.physics import SIMULATORS, TICK, choose_simulator
+from expexp_ros.sim.physics import SIMULATORS, choose_simulator
 from expexp_ros.sim.world.scenarios import SCENARIOS
 from expexp_ros.srv import MoveObject, StartTask
 from expexp_ros.task.state import Status

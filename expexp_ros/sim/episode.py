@@ -1,51 +1,51 @@
-"""One run of the pick-and-place task, tick by tick."""
+"""One run of the pick-and-place task, tick by tick. Only here do the world and the robot meet."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from copy import copy, deepcopy
 from dataclasses import dataclass, replace
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from math import cos
 from typing import Self
 
 import numpy as np
 
-from expexp_ros.agents.router import Router
 from expexp_ros.errors import ExpexpError, require_known
-from expexp_ros.house.plan import DINING_TABLE, KITCHEN_COUNTER, Cell, House
+from expexp_ros.house.plan import House
 from expexp_ros.sim import fetch
 from expexp_ros.sim.furniture import drop_off_spot, surface_of
+from expexp_ros.sim.hardware import TICK, MotorFeedback
+from expexp_ros.sim.kinematics import to_twist
 from expexp_ros.sim.objects import USUAL, Catalogue
-from expexp_ros.sim.physics import TICK, Snapshot, choose_simulator
-from expexp_ros.sim.robot import driving, handling, looking
-from expexp_ros.sim.robot.localization import Localizer, to_twist
+from expexp_ros.sim.physics import Snapshot, choose_simulator
+from expexp_ros.sim.robot.executive import Executive, load_router
+from expexp_ros.sim.robot.localization import Localizer
 from expexp_ros.sim.robot.memory import Memory
-from expexp_ros.sim.robot.robot import ActionFailedError, Robot, Ticks
-from expexp_ros.sim.scene import Scene, draw_scene
+from expexp_ros.sim.robot.robot import Robot
+from expexp_ros.sim.scene import Scene
 from expexp_ros.sim.shapes import as_vector
 from expexp_ros.sim.world.bystander import follow_advice, put_at
-from expexp_ros.sim.world.scenarios import SCENARIOS, Setting
-from expexp_ros.sim.world.world import Readings, World
+from expexp_ros.sim.world.layout import draw_scene
+from expexp_ros.sim.world.scenarios import SCENARIOS, Scenario, Setting
+from expexp_ros.sim.world.world import World
 from expexp_ros.task.features import distance
-from expexp_ros.task.state import ActionState, Status, TaskState, Vector
+from expexp_ros.task.state import Status, TaskState, Vector
 from expexp_ros.why_not.step import AgentStep
 
-ACTIONS = ("move", "segment", "detect", "findgrasp", "grasp", "lift", "place")
-ACTION_SECONDS = 150.0
-"""An action that takes longer has failed."""
-MEMORY_NOISE, START_NOISE = 0.005, 0.015
-_router = cache(Router.load)
+# Standard deviations at a noise level of 1, in metres and radians.
+MEMORY_NOISE = 0.005
+START_NOISE = 0.015
 
 
 @dataclass(frozen=True)
 class Tick:
     """One moment of an episode.
 
-    `joints` are in the order of `fetch.JOINT_NAMES`. `odometry` is the planar pose from the
-    wheels alone. `agent_step` is set when the route policy has just chosen.
+    `odometry` is the planar pose from the wheels alone. `agent_step` is set when the route policy
+    has just chosen.
     """
 
     state: TaskState
-    joints: Readings
+    joints: MotorFeedback
     odometry: Vector
     agent_step: AgentStep | None
     _start: Scene
@@ -61,10 +61,11 @@ class Tick:
         """The task state without error. Every item is listed; those at the goal are `detected`."""
         scene = self.scene
         at_goal = scene.on(surface_of(scene.house, self.state.goal))
+        left, right = self._snapshot.velocities[fetch.WHEELS].tolist()
         return replace(
             self.state,
             pose=scene.robot.planar,
-            velocity=to_twist(*self._snapshot.velocities[fetch.WHEELS].tolist()),
+            velocity=to_twist(left, right),
             entities=tuple(replace(it.entity, detected=it in at_goal) for it in scene.items),
             signals={},
         )
@@ -79,7 +80,7 @@ class Episode:
     def __init__(
         self,
         house: House,
-        scenario: str | Callable[[Setting], None],
+        scenario: str | Scenario,
         object_name: str,
         seed: int,
         *,
@@ -98,18 +99,15 @@ class Episode:
         self._start_world = partial(
             World, noise=noise, simulator=choose_simulator(simulator), gui=gui
         )
-        layout, changes, self._rng = np.random.default_rng(seed).spawn(3)
-        route = partial(_router().plan, house)
-        scene, cells = draw_scene(house, object_name, catalogue, route, layout)
-        self._robot = _wake_robot(scene, object_name, self._rng, noise)
-        self.setting = Setting(scene, scene[object_name], cells, changes)
+        layout_rng, scenario_rng, self._noise_rng = np.random.default_rng(seed).spawn(3)
+        plan_route = partial(load_router().plan, house)
+        scene, route = draw_scene(house, object_name, catalogue, plan_route, layout_rng)
+        robot = _make_robot(scene, object_name, self._noise_rng, noise)
+        self._executive = Executive(robot, robot_id, episode_id)
+        self.setting = Setting(scene, scene[object_name], route, scenario_rng)
         scenario(self.setting)
-
-        self._state = TaskState(-TICK, robot_id, episode_id, object_name)
-        self._actions = {name: ActionState(name) for name in ACTIONS}
         self._world: World | None = None
-        self._ticks = self._choices = 0
-        self._choice: AgentStep | None = None
+        self._ticks = 0
 
     def __enter__(self) -> Self:
         return self
@@ -117,26 +115,43 @@ class Episode:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def close(self) -> None:
-        """Stop the physics. The episode can go on from where everything now is."""
-        if self._world:
-            world, self._world = self._world, None
-            del self._robot.sensors
-            world.close()
-            self.setting.scene = world.scene
+    @property
+    def scene(self) -> Scene:
+        """Where everything truly is."""
+        return self._world.scene if self._world else self.setting.scene
 
-    def fork(self) -> "Episode":
-        """A copy that goes its own way from here."""
-        self.close()
-        twin = copy(self)
-        parts = self.setting, self._robot, self._rng, self._actions
-        twin.setting, twin._robot, twin._rng, twin._actions = deepcopy(parts)
-        return twin
+    @property
+    def failed_action(self) -> str:
+        """The action that ended the last run, or "" if none failed."""
+        return self._executive.failed_action
+
+    @property
+    def succeeded(self) -> bool:
+        """Whether the object truly stands upright on its spot, and the robot is done."""
+        scene = self.scene
+        item = scene[self._robot.wanted]
+        return (
+            self._executive.actions["place"].status == Status.SUCCEEDED
+            and item in scene.on(scene.counter)
+            and distance(item.pose.position, drop_off_spot(scene.house)) < 0.1
+            and float(item.pose.rotation[2, 2]) > cos(0.1)
+        )
+
+    def run(self) -> Iterator[Tick]:
+        """Do the task until it is done or an action fails, and then come to rest."""
+        if self._world is None:
+            self._world = self._start_world(
+                self.setting.scene, self.setting.faults, self._noise_rng
+            )
+            self._robot.sensors = self._world.sensors
+        world = self._world
+        for _ in self._executive.attempt():
+            yield self._tick(world)
 
     def apply(self, verb: str, target: str) -> None:
         """Have a bystander follow a recovery. `run` then tries again."""
         self.close()
-        follow_advice(self.setting, self._robot, verb, target)
+        follow_advice(self.setting, verb, target, self._robot.localizer.set_pose)
 
     def move_thing(self, name: str, x: float, y: float) -> None:
         """Have a bystander put a thing elsewhere. `run` then starts again from where the robot is.
@@ -148,114 +163,52 @@ class Episode:
             raise ExpexpError("The task is done. Start another one first.")
         if robot.grasp and name == robot.wanted:
             raise ExpexpError(f"The robot is holding the {name}.")
-        if any(self._actions[action].status == Status.ACTIVE for action in ACTIONS[-3:]):
+        if self._executive.arm_is_moving:
             raise ExpexpError("The robot's arm is moving. Try again when it has stopped.")
         scene = put_at(self.scene, name, x, y)
         self.close()
         self.setting.scene = scene
         robot.halt()
 
-    @property
-    def scene(self) -> Scene:
-        """Where everything truly is."""
-        return self._world.scene if self._world else self.setting.scene
+    def fork(self) -> "Episode":
+        """A copy that goes its own way from here."""
+        self.close()
+        twin = copy(self)
+        twin.setting = deepcopy(self.setting)
+        twin._executive = deepcopy(self._executive)
+        twin._noise_rng = deepcopy(self._noise_rng)
+        return twin
+
+    def close(self) -> None:
+        """Stop the physics. The episode can go on from where everything now is."""
+        world = self._world
+        if world:
+            self._world = None
+            del self._robot.sensors
+            world.close()
+            self.setting.scene = world.scene
 
     @property
-    def failed_action(self) -> str:
-        """The action that ended the last run, or "" if none failed."""
-        return next((a.name for a in self._actions.values() if a.status == Status.FAILED), "")
-
-    @property
-    def succeeded(self) -> bool:
-        """Whether the object truly stands upright on its spot, and the robot is done."""
-        scene = self.scene
-        item = scene[self._robot.wanted]
-        return (
-            self._actions["place"].status == Status.SUCCEEDED
-            and item in scene.on(scene.counter)
-            and distance(item.pose.position, drop_off_spot(scene.house)) < 0.1
-            and float(item.pose.rotation[2, 2]) > cos(0.1)
-        )
-
-    def run(self) -> Iterator[Tick]:
-        """Do the task until it is done or an action fails, and then come to rest."""
-        robot, setting = self._robot, self.setting
-        world = self._world = self._world or self._start_world(
-            setting.scene, setting.faults, self._rng
-        )
-        robot.sensors = world.sensors
-        robot.memory.grow_stale(keep=robot.wanted if robot.grasp else "")
-        for name in ("surface_seen", "unseen_share", "seen_from_side", "reach"):
-            robot.signals.pop(name, None)
-        for name in ACTIONS:
-            self._set_status(name, Status.IDLE)
-
-        for name, goal, skill in self._plan():
-            self._set_status(name, Status.ACTIVE)
-            spot = setting.scene.table.point(0.75) if goal == DINING_TABLE else None
-            self._state = replace(
-                self._state, goal=goal, goal_position=spot or drop_off_spot(robot.house)
-            )
-            try:
-                yield from self._perform(world, skill)
-            except ActionFailedError:
-                self._set_status(name, Status.FAILED)
-                break
-            self._set_status(name, Status.SUCCEEDED)
-        robot.halt()
-        for _ in range(10):
-            yield self._tick(world)
-
-    def _plan(self) -> Iterator[tuple[str, str, Ticks]]:
-        robot = self._robot
-        if not (robot.grasp or robot.delivered):
-            yield "move", DINING_TABLE, driving.move(robot, DINING_TABLE, self._choose)
-            for skill in (looking.segment, looking.detect, handling.findgrasp, handling.grasp):
-                yield skill.__name__, DINING_TABLE, skill(robot)
-            yield "lift", DINING_TABLE, handling.lift(robot)
-        if not robot.delivered:
-            yield "move", KITCHEN_COUNTER, driving.move(robot, KITCHEN_COUNTER, self._choose)
-        yield "place", KITCHEN_COUNTER, handling.place(robot)
-
-    def _perform(self, world: World, skill: Ticks) -> Iterator[Tick]:
-        yield self._tick(world)
-        for count, _ in enumerate(skill):
-            if count * TICK > ACTION_SECONDS:
-                raise ActionFailedError
-            yield self._tick(world)
-            self._robot.check_health()
-
-    def _set_status(self, name: str, status: Status) -> None:
-        attempt = self._actions[name].attempt + (status == Status.ACTIVE)
-        self._actions[name] = ActionState(name, status, attempt)
-
-    def _choose(self, cell: Cell, goal: Cell) -> str:
-        ids = {"robot_id": self._state.robot_id, "episode_id": self._state.episode_id}
-        self._choice = _router().choose(self._robot.house, cell, goal, step=self._choices, **ids)
-        self._choices += 1
-        return self._choice.action
+    def _robot(self) -> Robot:
+        return self._executive.robot
 
     def _tick(self, world: World) -> Tick:
-        robot, time = self._robot, round(self._ticks * TICK, 3)
-        readings = world.step(robot.command(), time)
-        robot.update(readings)
+        robot = self._robot
+        time = round(self._ticks * TICK, 3)
+        feedback = world.step(robot.command(), time)
+        robot.update(feedback)
         self._ticks += 1
-        choice, self._choice = self._choice, None
-        state = replace(
-            self._state,
-            stamp=time,
-            pose=robot.localizer.pose,
-            velocity=robot.velocity,
-            commanded_velocity=robot.commanded,
-            entities=robot.memory.entities,
-            actions=tuple(self._actions.values()),
-            signals=dict(robot.signals),
+        return Tick(
+            self._executive.report(time),
+            feedback,
+            robot.localizer.odometry,
+            self._executive.pop_choice(),
+            self.setting.scene,
+            world.snapshot,
         )
-        odometry = robot.localizer.odometry
-        return Tick(state, readings, odometry, choice, self.setting.scene, world.snapshot)
 
 
-def _wake_robot(scene: Scene, wanted: str, rng: np.random.Generator, noise: float) -> Robot:
+def _make_robot(scene: Scene, wanted: str, rng: np.random.Generator, noise: float) -> Robot:
     """A robot that knows about where it is, and where things were before the scenario."""
     remembered = []
     for item in scene.on(scene.table):

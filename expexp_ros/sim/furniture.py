@@ -6,7 +6,7 @@ from itertools import groupby
 from math import atan2
 
 from expexp_ros.house import plan
-from expexp_ros.house.plan import CELL_SIZE, House, centre_of
+from expexp_ros.house.plan import CELL_SIZE, Cell, House, centre_of
 from expexp_ros.sim.shapes import Pose, Shape, ahead_of
 from expexp_ros.task.features import offset
 from expexp_ros.task.state import Vector
@@ -48,6 +48,11 @@ def surface_of(house: House, name: str) -> Surface:
     place = house.places[name]
     stand = (*centre_of(place.stand), atan2(place.facing[1], place.facing[0]))
     return Surface(stand, _HEIGHTS[name], (place.depth + 1) * CELL_SIZE - NEAR_EDGE)
+
+
+def floor_point(cell: Cell) -> Vector:
+    """The middle of a cell, on the floor."""
+    return (*centre_of(cell), 0.0)
 
 
 def drop_off_spot(house: House) -> Vector:

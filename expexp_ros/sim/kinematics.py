@@ -1,4 +1,4 @@
-"""Closed-form kinematics of the Fetch's arm and head, in the frame of its base."""
+"""Closed-form kinematics of the Fetch's wheels, arm and head, in the frame of its base."""
 
 from math import acos, atan2, cos, hypot, pi, sin, sqrt
 
@@ -17,6 +17,18 @@ _FOREARM = ORIGINS["forearm_roll"][0] + ORIGINS["wrist_flex"][0]
 _HAND = ORIGINS["wrist_roll"][0] + fetch.GRIPPER_LENGTH
 _MARGIN = 0.01
 """Radians kept clear of each joint limit."""
+
+
+def to_twist(left: float, right: float) -> tuple[float, float]:
+    """Forward and turning motion, from that of the wheels."""
+    radius = fetch.WHEEL_RADIUS
+    return (left + right) * radius / 2, (right - left) * radius / fetch.WHEEL_TRACK
+
+
+def to_wheels(forward: float, turn: float) -> tuple[float, float]:
+    """The wheels' motion, from forward and turning motion."""
+    swing = turn * fetch.WHEEL_TRACK / 2
+    return (forward - swing) / fetch.WHEEL_RADIUS, (forward + swing) / fetch.WHEEL_RADIUS
 
 
 def solve_arm(point: Array, yaw: float, pitch: float, torso: float) -> Array | None:

@@ -11,8 +11,6 @@ from expexp_ros.sim import fetch
 from expexp_ros.sim.scene import Scene
 from expexp_ros.sim.shapes import Array, Pose
 
-TICK = 0.1
-"""Seconds between two commands."""
 SIMULATORS = ("auto", "gazebo", "mujoco")
 GAZEBO_RELEASES = (("gz.sim8", "gz.math7"), ("gz.sim9", "gz.math8"), ("gz.sim", "gz.math"))
 """The Python modules of Harmonic, Ionic and Jetty."""
@@ -41,7 +39,7 @@ class Physics(Protocol):
     """A running world. Objects are held by friction alone, so there is no call to attach one."""
 
     def step(self, velocities: Array) -> Snapshot:
-        """Drive each joint at a velocity, within its effort limit, for one `TICK`."""
+        """Drive each joint at a velocity, within its effort limit, for one `hardware.TICK`."""
 
     def close(self) -> None:
         """Free the world, and close its window."""

@@ -12,15 +12,16 @@ import pytest
 from expexp_ros.errors import ExpexpError
 from expexp_ros.house.plan import load_house
 from expexp_ros.sim import fetch, physics
-from expexp_ros.sim.kinematics import solve_arm
+from expexp_ros.sim.hardware import TICK
+from expexp_ros.sim.kinematics import solve_arm, to_wheels
 from expexp_ros.sim.objects import USUAL
-from expexp_ros.sim.physics import TICK, choose_simulator, find_gazebo, start_physics
-from expexp_ros.sim.robot.localization import to_wheels
+from expexp_ros.sim.physics import choose_simulator, find_gazebo, start_physics
 from expexp_ros.sim.scene import Scene
 from expexp_ros.sim.shapes import Pose
 
 EMPTY = Scene(load_house(), (), Pose.upright(1.5, 3.0, fetch.BASE_HEIGHT))
-MILK, CUP = USUAL.fetchable[0], USUAL.fetchable[4]
+MILK = USUAL.fetchable[0]
+CUP = USUAL.fetchable[4]
 
 
 def hold(engine, targets, seconds, wheels=(0.0, 0.0), fingers=None):
@@ -67,9 +68,11 @@ def test_a_joint_stops_at_its_limit(simulator):
 
 @pytest.mark.parametrize("item", [MILK, CUP], ids=["box", "cylinder"])
 def test_friction_lifts_an_object_and_it_falls_when_let_go(simulator, item):
-    table, joints = EMPTY.table, np.array(EMPTY.joints)
+    table = EMPTY.table
+    joints = np.array(EMPTY.joints)
     point = np.array([0.75, 0.0, table.height + item.height - 0.03])
-    joints[fetch.TORSO], joints[fetch.ARM] = 0.38, solve_arm(point, 0.0, 1.5, 0.38)
+    joints[fetch.TORSO] = 0.38
+    joints[fetch.ARM] = solve_arm(point, 0.0, 1.5, 0.38)
     robot = Pose.upright(*table.stand[:2], fetch.BASE_HEIGHT, table.stand[2])
     scene = replace(EMPTY, robot=robot, joints=tuple(joints))
     scene = scene.with_item(item.standing_at(table.point(0.75)))

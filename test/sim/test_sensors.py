@@ -11,9 +11,11 @@ from expexp_ros.sim.robot.localization import Localizer
 from expexp_ros.sim.robot.memory import Memory
 from expexp_ros.sim.scene import Scene
 from expexp_ros.sim.shapes import Pose
-from expexp_ros.sim.world.sensors import Sensors
+from expexp_ros.sim.world.sensors import RayCastSensors
 
-HOUSE, CUP, CEREAL = load_house(), USUAL.fetchable[4], USUAL.tableware[0]
+HOUSE = load_house()
+CUP = USUAL.fetchable[4]
+CEREAL = USUAL.tableware[0]
 TABLE = Scene(HOUSE, (), Pose()).table
 
 
@@ -21,8 +23,8 @@ def sensors_at_table(*placed, turn=0.0, noise=0.0, dead=0.0):
     items = tuple(item.standing_at(TABLE.point(*at), TABLE.stand[2]) for item, at in placed)
     robot = Pose.upright(*TABLE.stand[:2], fetch.BASE_HEIGHT, TABLE.stand[2] + turn)
     scene = Scene(HOUSE, items, robot, (0, 0, 0.38, *fetch.RESTING[3:-1], 0.75))
-    sensors = Sensors(scene, np.random.default_rng(0), noise, dead)
-    sensors.snapshot = start_physics("mujoco", scene).step(np.zeros(len(scene.joints)))
+    sensors = RayCastSensors(scene, np.random.default_rng(0), noise, dead)
+    sensors.update(start_physics("mujoco", scene).step(np.zeros(len(scene.joints))))
     return sensors
 
 
@@ -54,7 +56,8 @@ def test_a_dead_camera_sees_nothing():
 
 
 def test_frames_miss_and_invent_things_but_memory_confirms_only_real_ones():
-    sensors, memory = sensors_at_table((CUP, (0.8, 0.0)), noise=2.0), Memory([])
+    sensors = sensors_at_table((CUP, (0.8, 0.0)), noise=2.0)
+    memory = Memory([])
     frames = [sensors.detect() for _ in range(40)]
     assert {0, 1, 2} == {len(frame) for frame in frames}
     for frame in frames:

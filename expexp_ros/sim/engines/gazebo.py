@@ -15,7 +15,8 @@ import numpy as np
 from expexp_ros.errors import ExpexpError
 from expexp_ros.sim import fetch
 from expexp_ros.sim.engines import sdf
-from expexp_ros.sim.physics import TICK, Snapshot, find_gazebo
+from expexp_ros.sim.hardware import TICK
+from expexp_ros.sim.physics import Snapshot, find_gazebo
 from expexp_ros.sim.scene import Scene
 from expexp_ros.sim.shapes import Array
 

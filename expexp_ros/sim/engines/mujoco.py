@@ -6,7 +6,8 @@ import mujoco
 import numpy as np
 
 from expexp_ros.sim import mjcf
-from expexp_ros.sim.physics import TICK, Snapshot
+from expexp_ros.sim.hardware import TICK
+from expexp_ros.sim.physics import Snapshot
 from expexp_ros.sim.scene import Scene
 from expexp_ros.sim.shapes import Array
 

@@ -3,54 +3,62 @@
 from collections.abc import Callable
 from math import atan2, copysign, hypot, sqrt
 
-from expexp_ros.house.plan import DIRECTIONS, SAFE, WET_FLOOR, Cell, cell_at
+from expexp_ros.house.plan import DIRECTIONS, SAFE, WET_FLOOR, Cell
 from expexp_ros.sim import fetch
-from expexp_ros.sim.furniture import surface_of
+from expexp_ros.sim.furniture import floor_point, surface_of
 from expexp_ros.sim.robot.head import observe
 from expexp_ros.sim.robot.planner import WORKING_TORSO
-from expexp_ros.sim.robot.robot import CORRIDOR, ActionFailedError, Robot, Ticks, limit
-from expexp_ros.sim.scene import floor_point
+from expexp_ros.sim.robot.robot import CORRIDOR, ActionFailedError, Robot, Ticks, clamp
 from expexp_ros.sim.shapes import ahead_of, wrap
 from expexp_ros.task.features import offset
 from expexp_ros.task.state import Vector
 
-TOP_SPEED, TOP_TURN, BRAKING = 0.8, 1.5, 0.8
+TOP_SPEED = 0.8
+TOP_TURN = 1.5
+BRAKING = 0.8
 MAX_CELLS = 80
 
 
 def move(robot: Robot, place: str, choose: Callable[[Cell, Cell], str]) -> Ticks:
     """Drive to a place's stand and face it. `choose` gives a direction for a cell and a goal."""
-    yield from robot.draw_back()
+    yield from robot.retract_arm()
     if robot.grasp is None:
         yield from robot.move_arm(fetch.TUCKED_ARM)
-    robot.targets[fetch.TORSO], robot.targets[fetch.HEAD] = WORKING_TORSO, (0.0, 0.3)
-    robot.driving, goal = True, robot.house.places[place].stand
+    robot.targets[fetch.TORSO] = WORKING_TORSO
+    robot.targets[fetch.HEAD] = (0.0, 0.3)
+    robot.driving = True
 
+    goal = robot.house.places[place].stand
     for _ in range(MAX_CELLS):
-        if (cell := cell_at(*robot.localizer.pose[:2])) == goal:
+        cell = robot.localizer.cell
+        if cell == goal:
             break
         dx, dy = DIRECTIONS[choose(cell, goal)]
         target = cell[0] + dx, cell[1] + dy
         if robot.house[target] not in SAFE + WET_FLOOR:
             raise ActionFailedError
         # Turns are made in the middle of a cell, so that no corner is cut.
-        if abs(offset(floor_point(cell), atan2(dy, dx), robot.localizer.pose)[1]) > 0.12:
-            yield from go_to(robot, floor_point(cell))
-        for _ in go_to(robot, floor_point(target)):
+        _, off_line = offset(floor_point(cell), atan2(dy, dx), robot.localizer.pose)
+        if abs(off_line) > 0.12:
+            yield from _go_to_point(robot, floor_point(cell))
+        for _ in _go_to_point(robot, floor_point(target)):
             yield
-            if cell_at(*robot.localizer.pose[:2]) != cell:
+            if robot.localizer.cell != cell:
                 break
     else:
         raise ActionFailedError
-    yield from take_up(robot, surface_of(robot.house, place).stand)
+    yield from go_to_pose(robot, surface_of(robot.house, place).stand)
     robot.driving = False
     yield from robot.settle(slice(fetch.TORSO, fetch.TORSO + 1), tolerance=0.001)
 
 
-def take_up(robot: Robot, pose: Vector) -> Ticks:
+def go_to_pose(robot: Robot, pose: Vector) -> Ticks:
     """Drive straight to a planar pose, turn to its heading, and come to rest."""
-    yield from go_to(robot, pose)
-    while abs(error := wrap(pose[2] - robot.localizer.pose[2])) > 0.03:
+    yield from _go_to_point(robot, pose)
+    while True:
+        error = wrap(pose[2] - robot.localizer.pose[2])
+        if abs(error) <= 0.03:
+            break
         robot.drive(0.0, _turn_rate(error))
         yield
     while robot.commanded != (0.0, 0.0):
@@ -58,26 +66,26 @@ def take_up(robot: Robot, pose: Vector) -> Ticks:
     yield
 
 
-def go_to(robot: Robot, point: Vector) -> Ticks:
+def _go_to_point(robot: Robot, point: Vector) -> Ticks:
     """Turn towards a point and drive there, unless something stays in the way."""
     while True:
         pose = robot.localizer.pose
         ahead, left = offset(pose, pose[2], point)
-        remaining, error = hypot(ahead, left), atan2(left, ahead)
+        remaining = hypot(ahead, left)
         if remaining < 0.07 and ahead < 0.02:
             return
-        if remaining < 0.07:
-            error = 0.0
+        error = 0.0 if remaining < 0.07 else atan2(left, ahead)
+        aligned = abs(error) < 0.2
         speed = min(TOP_SPEED, sqrt(2 * BRAKING * remaining), 4 * remaining)
-        if abs(error) < 0.2 and _is_blocked(robot, remaining):
+        if aligned and _is_blocked(robot, remaining):
             yield from _wait_for_room(robot, remaining)
             continue
-        robot.drive(speed if abs(error) < 0.2 else 0.0, _turn_rate(error))
+        robot.drive(speed if aligned else 0.0, _turn_rate(error))
         yield
 
 
 def _turn_rate(error: float) -> float:
-    return limit(copysign(min(4 * abs(error), sqrt(5 * abs(error))), error), TOP_TURN)
+    return clamp(copysign(min(4 * abs(error), sqrt(5 * abs(error))), error), TOP_TURN)
 
 
 def _is_blocked(robot: Robot, remaining: float) -> bool:

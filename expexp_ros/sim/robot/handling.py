@@ -8,8 +8,8 @@ import numpy as np
 from expexp_ros.sim.furniture import drop_off_spot
 from expexp_ros.sim.objects import Item
 from expexp_ros.sim.robot.head import observe
-from expexp_ros.sim.robot.planner import GRASP_DEPTH, Grasp, Path, Planner, sample_grasps
-from expexp_ros.sim.robot.robot import EMPTY_GRIP, ActionFailedError, Robot, Ticks
+from expexp_ros.sim.robot.planner import GRASP_DEPTH, ArmPath, Grasp, Planner, sample_grasps
+from expexp_ros.sim.robot.robot import EMPTY_GRIP, ActionFailedError, Robot, Ticks, pause
 from expexp_ros.sim.scene import Scene
 
 DROP_HEIGHT = 0.008
@@ -21,60 +21,60 @@ def findgrasp(robot: Robot) -> Ticks:
     item = robot.memory[robot.wanted].item
     centre = robot.localizer.to_base(item.pose.position)
     robot.grasps = sample_grasps(item, centre, item.pose.yaw - robot.localizer.pose[2])
-    yield from _pause(3)
+    yield from pause(3)
     if not robot.grasps:
         raise ActionFailedError
 
 
 def grasp(robot: Robot) -> Ticks:
     """Take the first grasp that the arm can reach without touching anything, and close on it."""
-    yield from _pause(3)
+    yield from pause(3)
     chosen, empty, loaded = _plan(robot, robot.memory[robot.wanted].item, robot.grasps)
-    yield from robot.reach_out(empty)
+    yield from robot.extend_arm(empty)
     robot.squeezing = True
-    yield from _pause(12)
-    robot.grasp, robot.way_back = chosen, loaded
-    yield from _pause(3)
+    yield from pause(12)
+    robot.grasp = chosen
+    robot.way_back = loaded
+    yield from pause(3)
 
 
 def lift(robot: Robot) -> Ticks:
     """Raise the object and bring it close for the drive."""
-    yield from robot.draw_back()
-    yield from _pause(3)
+    yield from robot.retract_arm()
+    yield from pause(3)
 
 
 def place(robot: Robot) -> Ticks:
     """Look at the drop-off spot, set the object down there, and draw the arm back."""
     if robot.grasp:
         yield from _lower(robot, robot.grasp)
-    yield from robot.draw_back()
+    yield from robot.retract_arm()
 
 
 def _lower(robot: Robot, held: Grasp) -> Ticks:
     spot = drop_off_spot(robot.house)
     yield from observe(robot, spot, frames=5)
     item = robot.memory[robot.wanted].item
-    point = robot.localizer.to_base(spot) + np.array(
-        [0, 0, item.height - GRASP_DEPTH + DROP_HEIGHT]
-    )
+    above = np.array([0, 0, item.height - GRASP_DEPTH + DROP_HEIGHT])
+    point = robot.localizer.to_base(spot) + above
     radial = atan2(point[1], point[0])
     item = item.standing_at((*spot[:2], spot[2] + DROP_HEIGHT), radial + robot.localizer.pose[2])
     options = [replace(held, point=point, yaw=radial + turn) for turn in (0.0, 0.3, -0.3)]
     _, empty, loaded = _plan(robot, item, options)
-    yield from robot.reach_out(loaded)
+    yield from robot.extend_arm(loaded)
     if robot.gripper_gap < EMPTY_GRIP:
         raise ActionFailedError
-    robot.grasp, robot.way_back, robot.delivered = None, empty, True
+    robot.grasp = None
+    robot.way_back = empty
+    robot.delivered = True
     robot.memory.move(item)
 
 
-def _plan(robot: Robot, load: Item, grasps: list[Grasp]) -> tuple[Grasp, Path, Path]:
+def _plan(robot: Robot, load: Item, grasps: list[Grasp]) -> tuple[Grasp, ArmPath, ArmPath]:
+    """Plan in the scene that the robot believes in, or give up the action."""
     others = [item for item in robot.memory.obstacles if item.name != load.name]
     believed = Scene(robot.house, (load, *others), robot.localizer.base, tuple(robot.positions))
-    if (plan := Planner(believed).plan(grasps)) is None:
+    plan = Planner(believed).plan(grasps)
+    if plan is None:
         raise ActionFailedError
     return plan
-
-
-def _pause(ticks: int) -> Ticks:
-    yield from [None] * ticks

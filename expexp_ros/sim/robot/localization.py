@@ -5,29 +5,19 @@ from math import cos, nan, sin
 import numpy as np
 from numpy.random import Generator
 
-from expexp_ros.house.plan import House
+from expexp_ros.house.plan import Cell, House, cell_at
 from expexp_ros.sim import fetch
 from expexp_ros.sim.furniture import house_shapes
+from expexp_ros.sim.kinematics import to_twist
 from expexp_ros.sim.shapes import Array, Pose, as_vector, wrap, yaw_matrix
 from expexp_ros.task.state import Vector
 
 ON_THE_MAP = 0.08
 """Metres within which a laser point fits the map."""
 MATCHING_RANGE = 0.15
+"""Metres within which a laser point helps to correct the pose."""
 WHEEL_SIZE_NOISE = 0.004
 _TRUST_IN_ODOMETRY = np.diag([4.0, 4.0, 8.0])
-
-
-def to_twist(left: float, right: float) -> tuple[float, float]:
-    """Forward and turning motion, from that of the wheels."""
-    radius = fetch.WHEEL_RADIUS
-    return (left + right) * radius / 2, (right - left) * radius / fetch.WHEEL_TRACK
-
-
-def to_wheels(forward: float, turn: float) -> tuple[float, float]:
-    """The wheels' motion, from forward and turning motion."""
-    swing = turn * fetch.WHEEL_TRACK / 2
-    return (forward - swing) / fetch.WHEEL_RADIUS, (forward + swing) / fetch.WHEEL_RADIUS
 
 
 def _advance(pose: Vector, forward: float, turn: float) -> Vector:
@@ -37,10 +27,16 @@ def _advance(pose: Vector, forward: float, turn: float) -> Vector:
 
 
 class Localizer:
-    """`pose` is in the map frame. `odometry` starts at zero and is never corrected."""
+    """Tracks the robot's planar pose on the house's map.
+
+    `odometry` starts at zero and is never corrected. `fit` is the share of the last scan that lies
+    on the map. `rng` and `noise` draw the error in the wheel sizes that it assumes.
+    """
 
     def __init__(self, house: House, pose: Vector, rng: Generator, noise: float) -> None:
-        self.pose, self.odometry, self.fit = pose, (0.0, 0.0, 0.0), nan
+        self.pose = pose
+        self.odometry = (0.0, 0.0, 0.0)
+        self.fit = nan
         self._wheels = [0.0, 0.0]
         self._sizes = (1 + rng.normal(0, WHEEL_SIZE_NOISE * noise, 2)).tolist()
         level = fetch.LASER_OFFSET[2]
@@ -48,11 +44,17 @@ class Localizer:
         self._centres = np.array([box.pose.position[:2] for box in boxes])
         self._halves = np.array([np.abs(box.pose.rotation @ box.size)[:2] / 2 for box in boxes])
 
-    def roll(self, wheels: list[float]) -> None:
+    def set_pose(self, pose: Vector) -> None:
+        """Take a person's word for where the robot is."""
+        self.pose = pose
+
+    def integrate(self, wheels: list[float]) -> None:
         """Move by the change in the wheels' angles."""
         turned = zip(wheels, self._wheels, self._sizes, strict=True)
-        motion = to_twist(*((new - old) * size for new, old, size in turned))
-        self.pose, self.odometry = _advance(self.pose, *motion), _advance(self.odometry, *motion)
+        left, right = ((new - old) * size for new, old, size in turned)
+        forward, turn = to_twist(left, right)
+        self.pose = _advance(self.pose, forward, turn)
+        self.odometry = _advance(self.odometry, forward, turn)
         self._wheels = wheels
 
     def match(self, scan: Array, *, correct: bool) -> None:
@@ -64,12 +66,14 @@ class Localizer:
         off_face = relative - np.sign(here - self._centres) * self._halves
         past_end = (np.abs(relative) - self._halves).clip(0)[..., ::-1]
         distances = np.hypot(off_face, past_end).reshape(len(scan), -1)
-        rows, face = np.arange(len(scan)), distances.argmin(1)
+        rows = np.arange(len(scan))
+        face = distances.argmin(1)
         nearest = distances[rows, face]
         self.fit = float((nearest < ON_THE_MAP).mean())
         close = nearest < MATCHING_RANGE
         if not correct or close.mean() < 0.6:
             return
+        # One Gauss-Newton step on the points' distances from their faces.
         normals = np.eye(2)[face % 2]
         levers = arms[:, 0] * normals[:, 1] - arms[:, 1] * normals[:, 0]
         slopes = np.column_stack((normals, levers))[close]
@@ -78,7 +82,13 @@ class Localizer:
         self.pose = as_vector(self.pose - step)
 
     @property
+    def cell(self) -> Cell:
+        x, y, _ = self.pose
+        return cell_at(x, y)
+
+    @property
     def base(self) -> Pose:
+        """The estimate as a pose in space."""
         x, y, yaw = self.pose
         return Pose.upright(x, y, fetch.BASE_HEIGHT, yaw)
 

@@ -7,18 +7,21 @@ from numpy.typing import NDArray
 
 from expexp_ros.house.plan import DINING_TABLE
 from expexp_ros.sim.furniture import HALF_WIDTH, NEAR_EDGE, surface_of
-from expexp_ros.sim.robot.driving import take_up
+from expexp_ros.sim.objects import Item
+from expexp_ros.sim.robot.driving import go_to_pose
 from expexp_ros.sim.robot.head import look_at, observe
 from expexp_ros.sim.robot.memory import SAME_PLACE
 from expexp_ros.sim.robot.planner import reach_for
 from expexp_ros.sim.robot.robot import ActionFailedError, Robot, Ticks
 from expexp_ros.sim.shapes import ahead_of
-from expexp_ros.sim.world.sensors import points_inside
+from expexp_ros.sim.volume import points_inside
 from expexp_ros.task.features import bearing
 
+SIGNALS = ("surface_seen", "unseen_share", "seen_from_side", "reach")
+"""What these skills measure. It holds for one attempt at the task."""
 SIDESTEP = 0.6
 """Metres along the table to another viewpoint."""
-_DOUBT = np.array([(x, y, 0.0) for x in (-0.025, 0, 0.025) for y in (-0.025, 0, 0.025)])
+_OFFSETS = np.array([(x, y, 0.0) for x in (-0.025, 0, 0.025) for y in (-0.025, 0, 0.025)])
 """The object may stand this far from where the robot remembers it. The best hidden spot counts."""
 
 
@@ -34,7 +37,8 @@ def segment(robot: Robot) -> Ticks:
         readings.append(robot.sensors.depth_beyond(top))
     beyond = np.fmax.reduce(readings)
     # A point that something hides may be table or not. Tableware hides only a few.
-    there, missing = np.sum(np.abs(beyond) < 0.04), np.sum(beyond >= 0.04)
+    there = np.sum(np.abs(beyond) < 0.04)
+    missing = np.sum(beyond >= 0.04)
     seen = float(there / max(there + missing, 0.4 * np.isfinite(beyond).sum(), 1))
     robot.signals["surface_seen"] = seen
     if robot.signals["camera_valid"] < 0.5 or seen < 0.9:
@@ -49,20 +53,26 @@ def detect(robot: Robot) -> Ticks:
     yield from observe(robot, robot.memory[robot.wanted].item.pose.position, frames=6)
     track = robot.memory[robot.wanted]
     robot.signals["reach"] = reach_for(track.item)
-    if track.confirmed:
-        return
+    if not track.confirmed:
+        yield from _look_from_sides(robot, track.item)
+        raise ActionFailedError
 
-    stand, spot = robot.localizer.pose, track.item.pose.position
-    space = (points_inside(track.item.shape, track.item.pose) + _DOUBT[:, None]).reshape(-1, 3)
+
+def _look_from_sides(robot: Robot, remembered: Item) -> Ticks:
+    """Measure how much of the object shows from beside the stand, and how much space is hidden."""
+    stand = robot.localizer.pose
+    spot = remembered.pose.position
+    space = (points_inside(remembered.shape, remembered.pose) + _OFFSETS[:, None]).reshape(-1, 3)
 
     def seen_empty() -> NDArray[np.bool_]:
         beyond = robot.sensors.depth_beyond(robot.localizer.to_base(space))
-        return beyond.reshape(len(_DOUBT), -1) > 0.015
+        return beyond.reshape(len(_OFFSETS), -1) > 0.015
 
-    empty, glimpse = seen_empty(), 0.0
+    empty = seen_empty()
+    glimpse = 0.0
     for side in (SIDESTEP, -SIDESTEP):
         x, y = ahead_of(stand, 0.05, side)
-        yield from take_up(robot, (x, y, bearing((x, y, 0.0), spot)))
+        yield from go_to_pose(robot, (x, y, bearing((x, y, 0.0), spot)))
         yield from look_at(robot, spot)
         for _ in range(3):
             empty |= seen_empty()
@@ -71,9 +81,9 @@ def detect(robot: Robot) -> Ticks:
                 if there and seen.item.name in (robot.wanted, ""):
                     glimpse = max(glimpse, seen.share)
             yield
-        robot.signals["unseen_share"] = unseen = 1 - float(empty.mean(1).min())
+        unseen = 1 - float(empty.mean(1).min())
+        robot.signals["unseen_share"] = unseen
         robot.signals["seen_from_side"] = glimpse
         if glimpse or unseen < 0.5:
             break
-    yield from take_up(robot, stand)
-    raise ActionFailedError
+    yield from go_to_pose(robot, stand)

@@ -5,19 +5,26 @@ from math import dist
 
 import numpy as np
 
+from expexp_ros.sim.hardware import Detection
 from expexp_ros.sim.objects import Item
 from expexp_ros.sim.shapes import Pose, as_vector, wrap
-from expexp_ros.sim.world.sensors import Detection
-from expexp_ros.task.state import Entity
+from expexp_ros.task.state import Entity, Vector
 
 CONFIRMING_FRAMES = 2
 SAME_PLACE = 0.06
 """Metres within which two sightings may be of one thing."""
 
 
+def _blend(old: Vector, new: Vector, weight: float) -> Vector:
+    return as_vector(np.add(old, weight * np.subtract(new, old)))
+
+
 @dataclass
 class Track:
-    """One thing. `frames` recognised it, and `glimpses` showed only a part of something."""
+    """The estimate of one thing, fused from camera frames.
+
+    `frames` recognised it, and `glimpses` showed only a part of something.
+    """
 
     item: Item
     frames: int = 0
@@ -32,18 +39,16 @@ class Track:
     def refine(self, seen: Item) -> None:
         """Take the mean of all frames."""
         self.frames += 1
-        old, weight = self.item, 1 / self.frames
-        position = np.add(
-            old.pose.position, weight * np.subtract(seen.pose.position, old.pose.position)
-        )
-        size = np.add(old.shape.size, weight * np.subtract(seen.shape.size, old.shape.size))
+        old = self.item
+        weight = 1 / self.frames
+        position = _blend(old.pose.position, seen.pose.position, weight)
         yaw = old.pose.yaw + weight * wrap(seen.pose.yaw - old.pose.yaw)
-        shape = replace(seen.shape, size=as_vector(size))
-        self.item = replace(seen, shape=shape, pose=Pose.upright(*as_vector(position), yaw))
+        shape = replace(seen.shape, size=_blend(old.shape.size, seen.shape.size, weight))
+        self.item = replace(seen, shape=shape, pose=Pose.upright(*position, yaw))
 
 
 class Memory:
-    """Starts from where things were when the robot last saw them."""
+    """Associates detections with tracks. It starts from where the robot last saw each thing."""
 
     def __init__(self, remembered: list[Item]) -> None:
         self._tracks = [Track(item, remembered=True) for item in remembered]
@@ -70,7 +75,8 @@ class Memory:
     def add(self, detections: list[Detection]) -> None:
         """Take in one frame, given in the map frame."""
         for detection in sorted(detections, key=lambda detection: not detection.item.name):
-            seen, track = detection.item, self._associate(detection.item)
+            seen = detection.item
+            track = self._associate(seen)
             track.visible = max(track.visible, detection.share)
             if not seen.name:
                 track.glimpses += 1
@@ -82,9 +88,10 @@ class Memory:
 
     def move(self, item: Item) -> None:
         """Note where the robot itself has taken a thing."""
-        self[item.name].item, self._entities = item, None
+        self[item.name].item = item
+        self._entities = None
 
-    def grow_stale(self, keep: str = "") -> None:
+    def mark_stale(self, keep: str = "") -> None:
         """Turn what was seen into what is only remembered, except for `keep`."""
         known = (t for t in self._tracks if t.item.name and (t.confirmed or t.remembered))
         self._tracks = [t if t.item.name == keep else Track(t.item, remembered=True) for t in known]
@@ -97,5 +104,6 @@ class Memory:
         alike = [t for t in self._tracks if not seen.name or t.item.name in (seen.name, "")]
         track = min(alike, key=apart, default=None)
         if track is None or apart(track) > SAME_PLACE:
-            self._tracks.append(track := Track(seen))
+            track = Track(seen)
+            self._tracks.append(track)
         return track

@@ -21,7 +21,10 @@ GRASP_DEPTH = 0.025
 PITCHES = tuple(map(radians, (88, 74, 55)))
 """Of the gripper, best first."""
 CLEARANCE = 0.004
-type Path = list[Array]
+"""Metres kept free around each obstacle."""
+type ArmPath = list[Array]
+type _Transform = tuple[Array, Array]
+"""A position and a quaternion, as MuJoCo takes them."""
 
 
 def _carrying_pose() -> Array:
@@ -50,6 +53,12 @@ class Grasp:
     yaw: float
     pitch: float
 
+    @property
+    def approach(self) -> Array:
+        """The unit vector along which the gripper points."""
+        level = cos(self.pitch)
+        return np.array([cos(self.yaw) * level, sin(self.yaw) * level, -sin(self.pitch)])
+
 
 def reach_for(item: Item) -> float:
     """How far from the robot's middle an item at this height can be grasped."""
@@ -63,7 +72,8 @@ def sample_grasps(item: Item, centre: Array, yaw: float) -> list[Grasp]:
     `centre` and `yaw` are the item's, in the base's frame.
     """
     point = centre + np.array([0.0, 0.0, item.height / 2 - GRASP_DEPTH])
-    radial, (length, width, _) = atan2(point[1], point[0]), item.shape.size
+    radial = atan2(point[1], point[0])
+    length, width, _ = item.shape.size
     if item.shape.kind == "cylinder":
         options = [(turn, width) for turn in (0.0, 0.35, -0.35, 0.7, -0.7)]
     else:
@@ -72,21 +82,24 @@ def sample_grasps(item: Item, centre: Array, yaw: float) -> list[Grasp]:
     return [Grasp(point, radial + turn, p) for p in PITCHES for turn in sorted(turns, key=abs)]
 
 
-def _line(grasp: Grasp, start: Array, end: Array) -> Path:
+def _line(grasp: Grasp, start: Array, end: Array) -> ArmPath:
     """The arm's poses along a straight line after `start`, as far as it is in reach."""
-    count, path = max(ceil(float(np.linalg.norm(end - start)) / 0.03), 1), []
+    count = max(ceil(float(np.linalg.norm(end - start)) / 0.03), 1)
+    path = []
     for point in np.linspace(start, end, count + 1)[1:]:
-        if (arm := solve_arm(point, grasp.yaw, grasp.pitch, WORKING_TORSO)) is None:
+        arm = solve_arm(point, grasp.yaw, grasp.pitch, WORKING_TORSO)
+        if arm is None:
             break
         path.append(arm)
     return path
 
 
-def _between(path: Path) -> Iterator[Array]:
+def _interpolate(path: ArmPath) -> Iterator[Array]:
     """Poses along a path, close enough together that nothing slips between them."""
     yield path[0]
     for start, end in pairwise(path):
-        yield from np.linspace(start, end, max(ceil(np.abs(end - start).max() / 0.08), 1) + 1)[1:]
+        count = max(ceil(np.abs(end - start).max() / 0.08), 1)
+        yield from np.linspace(start, end, count + 1)[1:]
 
 
 class Planner:
@@ -103,32 +116,34 @@ class Planner:
         self._data.qpos[mjcf.JOINT_QPOS][fetch.FINGERS] = fetch.OPEN
         self._load = self._model.nbody - len(scene.items)
         self._load_pose = self._data.qpos[mjcf.ITEM_QPOS][:7]
-        self._resting, self._hand = self._load_pose.copy(), self._model.body("wrist_roll").id
+        self._resting = self._load_pose.copy()
+        self._hand = self._model.body("wrist_roll").id
         self._moving = np.zeros(self._model.nbody, bool)
         self._moving[self._model.body("shoulder_lift").id : self._model.body("head_pan").id] = True
 
-    def plan(self, grasps: Iterable[Grasp]) -> tuple[Grasp, Path, Path] | None:
+    def plan(self, grasps: Iterable[Grasp]) -> tuple[Grasp, ArmPath, ArmPath] | None:
         """The first grasp that can be reached both with an empty hand and with the load.
 
         Returns it with those two paths, each from the grasp to the carrying pose.
         """
         for grasp in grasps:
-            point, (yaw, pitch) = grasp.point, (grasp.yaw, grasp.pitch)
-            if (arm := solve_arm(point, yaw, pitch, WORKING_TORSO)) is None:
+            arm = solve_arm(grasp.point, grasp.yaw, grasp.pitch, WORKING_TORSO)
+            if arm is None:
                 continue
-            approach = np.array([cos(yaw) * cos(pitch), sin(yaw) * cos(pitch), -sin(pitch)])
-            backed_off = point - 0.07 * approach
+            backed_off = grasp.point - 0.07 * grasp.approach
             for top in (1.12, 1.04):
-                empty = [arm, *_line(grasp, point, backed_off)]
+                empty = [arm, *_line(grasp, grasp.point, backed_off)]
                 empty += _line(grasp, backed_off, _raised(backed_off, top))
-                loaded = [arm, *_line(grasp, point, _raised(point, top))]
-                if (way_in := self._complete(empty, holding=False)) and (
-                    way_out := self._complete(loaded, holding=True)
-                ):
+                way_in = self._complete(empty, holding=False)
+                if not way_in:
+                    continue
+                loaded = [arm, *_line(grasp, grasp.point, _raised(grasp.point, top))]
+                way_out = self._complete(loaded, holding=True)
+                if way_out:
                     return grasp, way_in, way_out
         return None
 
-    def _complete(self, start: Path, *, holding: bool) -> Path | None:
+    def _complete(self, start: ArmPath, *, holding: bool) -> ArmPath | None:
         """Go on to the carrying pose: pull the arm in, if need be after a swing past something."""
         if not self._is_clear(start, holding=holding):
             return None
@@ -139,10 +154,12 @@ class Planner:
                 return path
         return None
 
-    def _is_clear(self, path: Path, *, holding: bool) -> bool:
-        model, data, relative = self._model, self._data, None
+    def _is_clear(self, path: ArmPath, *, holding: bool) -> bool:
+        model = self._model
+        data = self._data
+        relative = None
         self._load_pose[:] = self._resting
-        for arm in _between(path):
+        for arm in _interpolate(path):
             data.qpos[mjcf.JOINT_QPOS][fetch.ARM] = arm
             mujoco.mj_kinematics(model, data)
             if holding:
@@ -164,13 +181,15 @@ def _raised(point: Array, height: float) -> Array:
     return np.array([point[0], point[1], max(height, point[2] + 0.04)])
 
 
-def _compose(first: tuple[Array, Array], second: tuple[Array, Array]) -> tuple[Array, Array]:
-    result = np.empty(3), np.empty(4)
-    mujoco.mju_mulPose(*result, *first, *second)
-    return result
+def _compose(first: _Transform, second: _Transform) -> _Transform:
+    position = np.empty(3)
+    orientation = np.empty(4)
+    mujoco.mju_mulPose(position, orientation, *first, *second)
+    return position, orientation
 
 
-def _invert(pose: tuple[Array, Array]) -> tuple[Array, Array]:
-    result = np.empty(3), np.empty(4)
-    mujoco.mju_negPose(*result, *pose)
-    return result
+def _invert(transform: _Transform) -> _Transform:
+    position = np.empty(3)
+    orientation = np.empty(4)
+    mujoco.mju_negPose(position, orientation, *transform)
+    return position, orientation

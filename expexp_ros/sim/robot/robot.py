@@ -8,49 +8,82 @@ import numpy as np
 
 from expexp_ros.house.plan import House
 from expexp_ros.sim import fetch
-from expexp_ros.sim.physics import TICK
-from expexp_ros.sim.robot.localization import Localizer, to_twist, to_wheels
+from expexp_ros.sim.hardware import TICK, Detection, MotorFeedback, Sensors
+from expexp_ros.sim.kinematics import to_twist, to_wheels
+from expexp_ros.sim.robot.localization import Localizer
 from expexp_ros.sim.robot.memory import Memory
-from expexp_ros.sim.robot.planner import WIDEST_GRASP, Grasp, Path
+from expexp_ros.sim.robot.planner import WIDEST_GRASP, ArmPath, Grasp
 from expexp_ros.sim.shapes import Array, Pose, as_vector
-from expexp_ros.sim.world.sensors import Detection, Sensors
-from expexp_ros.sim.world.world import Readings
 
 type Ticks = Iterator[None]
 """A skill, or a part of one. It yields each time that it wants a tick to pass."""
 
-ACCELERATION, TURN_ACCELERATION = 1.0, 4.0
+ACCELERATION = 1.0
+TURN_ACCELERATION = 4.0
 CORRIDOR = fetch.BASE_RADIUS + 0.045
 """Half the width of floor that must be free ahead."""
 EMPTY_GRIP = 0.02
-PATIENCE = {"runstop": 0.5, "wheels": 2.0, "grip": 0.2}
-"""Seconds for which each kind of trouble may last before the action is given up."""
+"""Metres between the fingers below which they hold nothing."""
+FAULT_TIMEOUTS = {"runstop": 0.5, "wheels": 2.0, "grip": 0.2}
+"""Seconds for which each kind of fault may last before the action is given up."""
 _SPEED = 0.7 * fetch.MAX_SPEED
-_SPEED[fetch.TORSO], _SPEED[fetch.FINGERS] = fetch.MAX_SPEED[fetch.TORSO], 0.05
+_SPEED[fetch.TORSO] = fetch.MAX_SPEED[fetch.TORSO]
+_SPEED[fetch.FINGERS] = 0.05
 
 
 class ActionFailedError(Exception):
     """A skill gives up. It carries no reason: finding that is the explainer's job."""
 
 
+class _GainEstimator:
+    """Estimates the share of its commanded speed that a wheel gives, by fading least squares."""
+
+    def __init__(self) -> None:
+        self._products = 1.0
+        self._squares = 1.0
+
+    @property
+    def gain(self) -> float:
+        return self._products / self._squares
+
+    def update(self, asked: float, got: float) -> None:
+        if abs(asked) > 0.5:
+            self._products = 0.8 * self._products + asked * got
+            self._squares = 0.8 * self._squares + asked * asked
+
+
 class Robot:
-    """Skills set `targets` and call `drive`; `command` and `update` run once in each tick."""
+    """The beliefs and controllers that the skills share.
+
+    Skills set `targets` and call `drive`; `command` and `update` run once in each tick. The base's
+    velocities are pairs of forward m/s and turning rad/s.
+    """
+
+    sensors: Sensors
+    """Connected for as long as a world is running."""
 
     def __init__(self, house: House, wanted: str, localizer: Localizer, memory: Memory) -> None:
-        self.house, self.wanted, self.localizer, self.memory = house, wanted, localizer, memory
-        self.sensors: Sensors
-        self.positions, self.targets = np.array(fetch.RESTING), np.array(fetch.RESTING)
-        self.velocity = self.commanded = self._asked = (0.0, 0.0)
+        self.house = house
+        self.wanted = wanted
+        self.localizer = localizer
+        self.memory = memory
+        self.positions = np.array(fetch.RESTING)
+        self.targets = np.array(fetch.RESTING)
+        self.velocity = (0.0, 0.0)
+        self.commanded = (0.0, 0.0)
         self.signals: dict[str, float] = {"gripper_limit": WIDEST_GRASP, "wheel_response": 1.0}
         self.grasps: list[Grasp] = []
         self.grasp: Grasp | None = None
         """How it holds the object, while it believes that it does."""
-        self.way_back: Path = []
+        self.way_back: ArmPath = []
         """From where the arm is to the carrying pose."""
-        self.squeezing = self.driving = self.delivered = False
+        self.squeezing = False
+        self.driving = False
+        self.delivered = False
+        self._asked = (0.0, 0.0)
         self._ticks = 0
-        self._wheel_sums = [[1.0, 1.0], [1.0, 1.0]]
-        self._trouble = dict.fromkeys(PATIENCE, 0.0)
+        self._wheel_gains = (_GainEstimator(), _GainEstimator())
+        self._fault_seconds = dict.fromkeys(FAULT_TIMEOUTS, 0.0)
 
     @property
     def gripper_gap(self) -> float:
@@ -63,17 +96,19 @@ class Robot:
     def halt(self) -> None:
         """Hold the arm and head where they are."""
         self.targets[:] = self.positions
-        self._asked, self.driving = (0.0, 0.0), False
+        self._asked = (0.0, 0.0)
+        self.driving = False
         if self.gripper_gap < EMPTY_GRIP:
             self.grasp = None
-        self._trouble = dict.fromkeys(PATIENCE, 0.0)
+        self._fault_seconds = dict.fromkeys(FAULT_TIMEOUTS, 0.0)
 
     def command(self) -> Array:
         """The velocity for each joint in the next tick."""
-        (forward, turn), (asked_forward, asked_turn) = self.commanded, self._asked
+        forward, turn = self.commanded
+        asked_forward, asked_turn = self._asked
         self.commanded = (
-            forward + limit(asked_forward - forward, ACCELERATION * TICK),
-            turn + limit(asked_turn - turn, TURN_ACCELERATION * TICK),
+            forward + clamp(asked_forward - forward, ACCELERATION * TICK),
+            turn + clamp(asked_turn - turn, TURN_ACCELERATION * TICK),
         )
         self._asked = (0.0, 0.0)
         if self.squeezing:
@@ -85,33 +120,32 @@ class Robot:
         velocities[fetch.WHEELS] = to_wheels(*self.commanded)
         return velocities
 
-    def update(self, readings: Readings) -> None:
-        """Take in what the drivers report."""
-        self.positions, signals = readings.positions, self.signals
-        wheels = readings.velocities[fetch.WHEELS].tolist()
-        self.velocity = to_twist(*wheels)
-        self.localizer.roll(readings.positions[fetch.WHEELS].tolist())
-        for sums, asked, got in zip(
-            self._wheel_sums, to_wheels(*self.commanded), wheels, strict=True
-        ):
-            if abs(asked) > 0.5:
-                sums[:] = 0.8 * sums[0] + asked * got, 0.8 * sums[1] + asked * asked
-        signals["wheel_response"] = max(min(got / asked for got, asked in self._wheel_sums), 0.0)
-        signals["runstop"], signals["gripper_gap"] = float(readings.runstop), self.gripper_gap
+    def update(self, feedback: MotorFeedback) -> None:
+        """Take in what the motors report, and a laser scan when one is due."""
+        self.positions = feedback.positions
+        speeds = feedback.velocities[fetch.WHEELS].tolist()
+        self.velocity = to_twist(*speeds)
+        self.localizer.integrate(feedback.positions[fetch.WHEELS].tolist())
+        commanded = to_wheels(*self.commanded)
+        for wheel, asked, got in zip(self._wheel_gains, commanded, speeds, strict=True):
+            wheel.update(asked, got)
+        self.signals["wheel_response"] = max(min(wheel.gain for wheel in self._wheel_gains), 0.0)
+        self.signals["runstop"] = float(feedback.runstop)
+        self.signals["gripper_gap"] = self.gripper_gap
         if self._ticks % (2 if self.driving else 10) == 0:
             self._scan()
         self._ticks += 1
 
     def check_health(self) -> None:
         """Give up the action if the hardware has not done as told for too long."""
-        troubles = {
+        symptoms = {
             "runstop": self.signals["runstop"] > 0,
             "wheels": self.driving and self.signals["wheel_response"] < 0.6,
             "grip": self.grasp is not None and self.gripper_gap < EMPTY_GRIP,
         }
-        for kind, present in troubles.items():
-            self._trouble[kind] = self._trouble[kind] + TICK if present else 0.0
-            if self._trouble[kind] >= PATIENCE[kind]:
+        for kind, present in symptoms.items():
+            self._fault_seconds[kind] = self._fault_seconds[kind] + TICK if present else 0.0
+            if self._fault_seconds[kind] >= FAULT_TIMEOUTS[kind]:
                 raise ActionFailedError
 
     def settle(self, joints: slice, tolerance: float = 0.004, seconds: float = 6.0) -> Ticks:
@@ -127,17 +161,18 @@ class Robot:
         self.targets[fetch.ARM] = arm
         yield from self.settle(fetch.ARM, tolerance=0.03)
 
-    def reach_out(self, way_back: Path) -> Ticks:
+    def extend_arm(self, way_back: ArmPath) -> Ticks:
         """Follow a path in reverse. Wherever it is stopped, the robot knows its way back."""
         for i in reversed(range(len(way_back))):
             yield from self.move_arm(way_back[i])
             self.way_back = way_back[i:]
         yield from self.settle(fetch.ARM)
 
-    def draw_back(self) -> Ticks:
+    def retract_arm(self) -> Ticks:
         """Return the arm to the carrying pose, with open fingers unless it holds something."""
         if self.grasp is None:
-            self.squeezing, self.targets[fetch.FINGERS] = False, fetch.OPEN
+            self.squeezing = False
+            self.targets[fetch.FINGERS] = fetch.OPEN
             yield from self.settle(fetch.FINGERS, tolerance=0.002)
         while self.way_back:
             yield from self.move_arm(self.way_back[0])
@@ -163,6 +198,11 @@ class Robot:
         self.signals["camera_valid"] = self.sensors.valid_share()
 
 
-def limit(value: float, bound: float) -> float:
+def pause(ticks: int) -> Ticks:
+    """Let some ticks pass."""
+    yield from [None] * ticks
+
+
+def clamp(value: float, bound: float) -> float:
     """`value`, kept between `-bound` and `bound`."""
     return max(-bound, min(bound, value))

@@ -1,38 +1,47 @@
 """A person who does as advised, or puts a thing elsewhere. They change nothing else."""
 
 from collections.abc import Callable
+from functools import partial
 from math import inf, isfinite
 
 from expexp_ros.errors import ExpexpError, require_known
 from expexp_ros.house.plan import WALL, cell_at
 from expexp_ros.sim import fetch
 from expexp_ros.sim.objects import Item
-from expexp_ros.sim.robot.robot import Robot
-from expexp_ros.sim.scene import Scene, on_counter, within_easy_reach
+from expexp_ros.sim.scene import Scene
+from expexp_ros.sim.world.layout import is_easy_to_take, on_counter, within_easy_reach
 from expexp_ros.sim.world.scenarios import Setting
 from expexp_ros.task.features import distance
 from expexp_ros.task.state import Vector
 
 NARROW = 0.066
+"""The width, in metres, of what is offered in place of a thing that is too wide."""
 OUTDOORS = (-1.5, -1.5, 0.0)
 
 
-def _move_aside(s: Setting, item: Item) -> None:
-    table, rng = s.scene.table, s.rng
-    if item in s.scene.on(table):
-        s.move(lambda: item.standing_at(table.point(rng.uniform(1, 1.6), rng.uniform(0.6, 0.85))))
-    elif item in s.scene.on(s.scene.counter):
-        s.move(lambda: on_counter(s.scene, item, rng.uniform(0.5, 0.9), rng))
-    else:
-        s.move(lambda: item.standing_at((OUTDOORS[0] + rng.uniform(0, 9), *OUTDOORS[1:])))
+def _move_aside(setting: Setting, item: Item) -> None:
+    scene = setting.scene
+    rng = setting.rng
+
+    def draw() -> Item:
+        if item in scene.on(scene.table):
+            return item.standing_at(scene.table.point(rng.uniform(1, 1.6), rng.uniform(0.6, 0.85)))
+        if item in scene.on(scene.counter):
+            return on_counter(scene, item, rng.uniform(0.5, 0.9), rng)
+        x, y, z = OUTDOORS
+        return item.standing_at((x + rng.uniform(0, 9), y, z))
+
+    setting.move(draw)
 
 
-def _put_on_table(s: Setting, item: Item) -> None:
-    s.move(lambda: within_easy_reach(item, s.scene.table, s.rng), prefer=s.scene.is_easy_to_take)
+def _put_on_table(setting: Setting, item: Item) -> None:
+    draw = partial(within_easy_reach, item, setting.scene.table, setting.rng)
+    setting.move(draw, prefer=partial(is_easy_to_take, setting.scene))
 
 
-def _swap_narrower(s: Setting, item: Item) -> None:
-    s.scene = s.scene.with_item(item.resized(min(NARROW / min(item.shape.size[:2]), 1.0)))
+def _swap_narrower(setting: Setting, item: Item) -> None:
+    scale = min(NARROW / min(item.shape.size[:2]), 1.0)
+    setting.scene = setting.scene.with_item(item.resized(scale))
 
 
 _ON_THINGS: dict[str, Callable[[Setting, Item], None]] = {
@@ -48,15 +57,20 @@ _ON_THE_ROBOT = {
 }
 
 
-def follow_advice(setting: Setting, robot: Robot, verb: str, target: str) -> None:
-    """Change the world as a recovery's verb and target say."""
+def follow_advice(
+    setting: Setting, verb: str, target: str, set_pose_estimate: Callable[[Vector], None]
+) -> None:
+    """Change the world as a recovery's verb and target say.
+
+    To relocalize the robot, the person gives its true planar pose to `set_pose_estimate`.
+    """
     if require_known("recovery verb", verb, [*_ON_THINGS, *_ON_THE_ROBOT]) in _ON_THINGS:
         require_known("thing", target, [item.name for item in setting.scene.items])
         _ON_THINGS[verb](setting, setting.scene[target])
         return
     match require_known(f"target of {verb}", target, _ON_THE_ROBOT[verb]):
         case "robot":
-            robot.localizer.pose = setting.scene.robot.planar
+            set_pose_estimate(setting.scene.robot.planar)
         case "emergency stop":
             setting.faults.runstop_at = inf
         case "wheels":
@@ -74,8 +88,8 @@ def put_at(scene: Scene, name: str, x: float, y: float) -> Scene:
     surface = next((top for top in (scene.table, scene.counter) if top.covers(spot)), None)
     item = item.standing_at((x, y, surface.height if surface else 0.0), item.pose.yaw)
     if surface:
-        clear = distance(spot, scene.robot.position) > fetch.BASE_RADIUS + item.extent(0.0)
-        clear &= surface.covers(spot, min(item.shape.size[:2]) / 2)
+        off_robot = distance(spot, scene.robot.position) > fetch.BASE_RADIUS + item.extent(0.0)
+        clear = off_robot and surface.covers(spot, min(item.shape.size[:2]) / 2)
     else:
         clear = scene.has_floor_for(item, away_from=scene.robot.position)
     if not clear or scene.room_around(item) <= 0:

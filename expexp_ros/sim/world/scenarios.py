@@ -5,22 +5,28 @@ Each draws how bad the change is from a range that includes changes too small to
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from math import pi
 
 from numpy.random import Generator
 
 from expexp_ros.house.plan import Cell
+from expexp_ros.sim.furniture import floor_point
+from expexp_ros.sim.kinematics import to_wheels
 from expexp_ros.sim.objects import Item
-from expexp_ros.sim.robot.localization import to_wheels
-from expexp_ros.sim.scene import Scene, beside, first_fit, floor_point, on_counter
+from expexp_ros.sim.scene import Scene
 from expexp_ros.sim.shapes import Shape, ahead_of
+from expexp_ros.sim.world.layout import beside, first_fit, is_easy_to_take, on_counter
 from expexp_ros.sim.world.world import Faults
 from expexp_ros.task.features import bearing
 
 
 @dataclass
 class Setting:
-    """A world being set up. `culprit` is the thing that was put in the robot's way, if any."""
+    """What a scenario or a bystander may change: the scene and the hardware's faults.
+
+    `culprit` is the thing that was put in the robot's way, if any.
+    """
 
     scene: Scene
     wanted: Item
@@ -36,138 +42,163 @@ class Setting:
 
     def move(self, draw: Callable[[], Item], prefer: Callable[[Item], bool] = bool) -> str:
         """Move an item to a drawn place that is free, and preferred if any is. Returns its name."""
+
+        def is_free(item: Item) -> bool:
+            return self.scene.room_around(item) > 0.002
+
         draws = (draw() for _ in range(400))
-        free = (item for item in draws if self.scene.room_around(item) > 0.002)
-        item = next(filter(prefer, free), None) or first_fit(
-            draw, lambda item: self.scene.room_around(item) > 0.002
-        )
+        preferred = (item for item in draws if is_free(item) and prefer(item))
+        item = next(preferred, None) or first_fit(draw, is_free)
         self.scene = self.scene.with_item(item)
         return item.name
 
     def pick_other(self, min_height: float) -> Item:
         """One of the other things on the table that is at least so tall, or else the tallest."""
         others = [i for i in self.scene.on(self.scene.table) if i.name != self.wanted.name]
-        tall = [i for i in others if i.height >= min(min_height, max(o.height for o in others))]
+        tallest = max(item.height for item in others)
+        tall = [item for item in others if item.height >= min(min_height, tallest)]
         return tall[self.rng.integers(len(tall))]
 
-    def side(self) -> float:
+    def draw_side(self) -> float:
+        """Left or right, as 1 or -1."""
         return float(self.rng.choice((-1, 1)))
+
+
+type Scenario = Callable[[Setting], None]
 
 
 def _none(_: Setting) -> None:
     """Leave the world as it is."""
 
 
-def _too_far(s: Setting) -> None:
-    table, ahead = s.scene.table, s.rng.uniform(0.9, 1.5)
+def _too_far(setting: Setting) -> None:
+    rng = setting.rng
+    table = setting.scene.table
+    ahead = rng.uniform(0.9, 1.5)
 
     def draw() -> Item:
-        point = table.point(ahead + s.rng.uniform(-0.08, 0.08), s.rng.uniform(-0.5, 0.5))
-        return s.wanted.standing_at(point, s.wanted.pose.yaw)
+        point = table.point(ahead + rng.uniform(-0.08, 0.08), rng.uniform(-0.5, 0.5))
+        return setting.wanted.standing_at(point, setting.wanted.pose.yaw)
 
-    s.move(draw, s.scene.is_easy_to_take)
+    setting.move(draw, prefer=partial(is_easy_to_take, setting.scene))
 
 
-def _cluttered(s: Setting) -> None:
-    room = s.rng.triangular(0.003, 0.003, 0.06)
+def _cluttered(setting: Setting) -> None:
+    rng = setting.rng
+    room = rng.triangular(0.003, 0.003, 0.06)
 
     def draw() -> Item:
-        direction = s.sight + s.side() * (pi / 2 + s.rng.uniform(-0.3, 0.15))
-        item = s.pick_other(s.wanted.height)
-        if s.rng.random() < 0.002:  # Both sides are taken.
-            direction = s.sight + s.rng.uniform(-pi, pi)
-        return beside(item, s.wanted, direction, room, direction + s.rng.uniform(-0.1, 0.1))
+        direction = setting.sight + setting.draw_side() * (pi / 2 + rng.uniform(-0.3, 0.15))
+        item = setting.pick_other(setting.wanted.height)
+        if rng.random() < 0.002:  # A way out for when both sides are taken.
+            direction = setting.sight + rng.uniform(-pi, pi)
+        return beside(item, setting.wanted, direction, room, direction + rng.uniform(-0.1, 0.1))
 
-    s.culprit = s.move(draw)
+    setting.culprit = setting.move(draw)
 
 
-def _put_in_front(s: Setting, wide_chance: float = 0.0) -> str:
+def _put_in_front(setting: Setting, wide_chance: float = 0.0) -> str:
+    """Stand a tall thing, or by `wide_chance` a wide bag, before the object. Returns its name."""
+    rng = setting.rng
+    table = setting.scene.table
+
     def draw() -> Item:
-        item = s.pick_other(0.55 * s.wanted.height + 0.13)
-        if s.rng.random() < wide_chance:
-            size = (0.06, s.rng.uniform(0.25, 0.5), s.rng.uniform(0.3, 0.4))
+        item = setting.pick_other(0.55 * setting.wanted.height + 0.13)
+        if rng.random() < wide_chance:
+            size = (0.06, rng.uniform(0.25, 0.5), rng.uniform(0.3, 0.4))
             item = Item("shopping bag", Shape("box", size, colour=(0.75, 0.6, 0.4)), 1.5)
-        direction = s.sight + pi + s.rng.normal(0, 0.12 if s.rng.random() < 0.8 else 0.7)
-        return beside(item, s.wanted, direction, s.rng.uniform(0.02, 0.075), s.sight)
+        spread = 0.12 if rng.random() < 0.8 else 0.7
+        direction = setting.sight + pi + rng.normal(0, spread)
+        return beside(item, setting.wanted, direction, rng.uniform(0.02, 0.075), setting.sight)
 
-    return s.move(draw, lambda item: s.scene.table.covers(item.pose.position, 0.025))
-
-
-def _occluded(s: Setting) -> None:
-    s.culprit = _put_in_front(s)
+    return setting.move(draw, prefer=lambda item: table.covers(item.pose.position, 0.025))
 
 
-def _not_present(s: Setting) -> None:
-    if s.rng.random() < 0.3:
-        _put_in_front(s)
-    _take_away(s)
+def _occluded(setting: Setting) -> None:
+    setting.culprit = _put_in_front(setting)
 
 
-def _hidden_behind(s: Setting) -> None:
-    s.culprit = _put_in_front(s, wide_chance=0.7)
+def _not_present(setting: Setting) -> None:
+    if setting.rng.random() < 0.3:
+        _put_in_front(setting)
+    _take_away(setting)
 
 
-def _taken_from_behind(s: Setting) -> None:
-    _put_in_front(s, wide_chance=0.7)
-    _take_away(s)
+def _hidden_behind(setting: Setting) -> None:
+    setting.culprit = _put_in_front(setting, wide_chance=0.7)
 
 
-def _take_away(s: Setting) -> None:
+def _taken_from_behind(setting: Setting) -> None:
+    _put_in_front(setting, wide_chance=0.7)
+    _take_away(setting)
+
+
+def _take_away(setting: Setting) -> None:
     """Move the wanted object to the far end of the counter."""
-    s.move(lambda: on_counter(s.scene, s.wanted, s.rng.uniform(0.75, 0.9), s.rng))
+    rng = setting.rng
+    setting.move(lambda: on_counter(setting.scene, setting.wanted, rng.uniform(0.75, 0.9), rng))
 
 
-def _mislocalized(s: Setting) -> None:
-    if s.rng.random() < 0.6:
-        s.faults.miscount_within = s.rng.uniform(0.09, 0.15)
-        s.faults.miscount = to_wheels(0.0, s.side() * s.rng.uniform(0.05, pi))
+def _mislocalized(setting: Setting) -> None:
+    rng = setting.rng
+    faults = setting.faults
+    if rng.random() < 0.6:
+        faults.miscount_within = rng.uniform(0.09, 0.15)
+        faults.miscount = to_wheels(0.0, setting.draw_side() * rng.uniform(0.05, pi))
     else:
-        skipped = s.rng.uniform(0.1, 0.65)
-        s.faults.miscount_within = skipped + 0.08
-        s.faults.miscount = to_wheels(skipped, s.rng.normal(0, 0.2))
+        skipped = rng.uniform(0.1, 0.65)
+        faults.miscount_within = skipped + 0.08
+        faults.miscount = to_wheels(skipped, rng.normal(0, 0.2))
 
 
-def _motor_fault(s: Setting) -> None:
-    gain, s.faults.weak_wheels_at = s.rng.uniform(0.0, 0.7), s.rng.uniform(0.5, 4.0)
-    s.faults.wheel_gains = ((gain, gain), (gain, 1.0), (1.0, gain))[s.rng.integers(3)]
+def _motor_fault(setting: Setting) -> None:
+    rng = setting.rng
+    gain = rng.uniform(0.0, 0.7)
+    setting.faults.weak_wheels_at = rng.uniform(0.5, 4.0)
+    setting.faults.wheel_gains = ((gain, gain), (gain, 1.0), (1.0, gain))[rng.integers(3)]
 
 
-def _dropped(s: Setting) -> None:
-    s.faults.grip_fails_after = s.rng.uniform(0.1, 7.0)
-    s.faults.grip_fails_for = s.rng.uniform(0.05, 0.6)
+def _dropped(setting: Setting) -> None:
+    setting.faults.grip_fails_after = setting.rng.uniform(0.1, 7.0)
+    setting.faults.grip_fails_for = setting.rng.uniform(0.05, 0.6)
 
 
-def _path_blocked(s: Setting) -> None:
-    item = min(s.scene.items, key=lambda item: item.pose.position[2])
-    start = floor_point(s.route[0])
+def _path_blocked(setting: Setting) -> None:
+    rng = setting.rng
+    item = min(setting.scene.items, key=lambda item: item.pose.position[2])
+    points = [floor_point(cell) for cell in setting.route]
 
     def draw() -> Item:
-        step = s.rng.integers(1, len(s.route))
-        here, before = floor_point(s.route[step]), floor_point(s.route[step - 1])
-        x, y = ahead_of((*here[:2], bearing(before, here)), 0.0, s.rng.uniform(-0.45, 0.45))
-        return item.standing_at((x, y, 0.0), s.rng.uniform(-pi, pi))
+        step = rng.integers(1, len(points))
+        heading = bearing(points[step - 1], points[step])
+        x, y = ahead_of((*points[step][:2], heading), 0.0, rng.uniform(-0.45, 0.45))
+        return item.standing_at((x, y, 0.0), rng.uniform(-pi, pi))
 
-    s.culprit = s.move(draw, lambda placed: s.scene.has_floor_for(placed, away_from=start))
-
-
-def _place_occupied(s: Setting) -> None:
-    item = s.scene.on(s.scene.counter)[0]
-    s.culprit = s.move(lambda: on_counter(s.scene, item, s.rng.uniform(0.0, 0.15), s.rng))
+    has_floor = partial(setting.scene.has_floor_for, away_from=points[0])
+    setting.culprit = setting.move(draw, prefer=has_floor)
 
 
-def _too_wide(s: Setting) -> None:
-    s.move(lambda: s.wanted.resized(s.rng.uniform(0.08, 0.135) / s.wanted.shape.size[0]))
+def _place_occupied(setting: Setting) -> None:
+    rng = setting.rng
+    scene = setting.scene
+    item = scene.on(scene.counter)[0]
+    setting.culprit = setting.move(lambda: on_counter(scene, item, rng.uniform(0.0, 0.15), rng))
 
 
-def _camera_fault(s: Setting) -> None:
-    s.faults.dead_pixels = min(s.rng.uniform(0.38, 1.1), 1.0)
+def _too_wide(setting: Setting) -> None:
+    wanted = setting.wanted
+    setting.move(lambda: wanted.resized(setting.rng.uniform(0.08, 0.135) / wanted.shape.size[0]))
 
 
-def _emergency_stop(s: Setting) -> None:
-    s.faults.runstop_at = s.rng.uniform(1.0, 42.0)
+def _camera_fault(setting: Setting) -> None:
+    setting.faults.dead_pixels = min(setting.rng.uniform(0.38, 1.1), 1.0)
 
 
-SCENARIOS: dict[str, Callable[[Setting], None]] = {
+def _emergency_stop(setting: Setting) -> None:
+    setting.faults.runstop_at = setting.rng.uniform(1.0, 42.0)
+
+
+SCENARIOS: dict[str, Scenario] = {
     "occluded": _occluded,
     "too_far": _too_far,
     "cluttered": _cluttered,
