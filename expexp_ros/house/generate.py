@@ -24,7 +24,7 @@ MIN_START_CELLS = 20
 START_STEPS = range(4, 15)
 MAX_CARRY_STEPS = 16
 
-_Grid = dict[Cell, str]
+type _Grid = dict[Cell, str]
 
 
 def generate_house(seed: int) -> House:
@@ -34,12 +34,14 @@ def generate_house(seed: int) -> House:
     """
     rng = Random(seed)
     while True:
-        if (house := _draw_house(rng)) and _is_liveable(house):
+        house = _draw_house(rng)
+        if house and _is_liveable(house):
             return house
 
 
 def _draw_house(rng: Random) -> House | None:
-    width, height = rng.randint(11, MAX_COLUMNS), rng.randint(9, MAX_ROWS)
+    width = rng.randint(11, MAX_COLUMNS)
+    height = rng.randint(9, MAX_ROWS)
     grid = {(x, y): FLOOR for x in range(1, width - 1) for y in range(1, height - 1)}
     doors = _add_walls(grid, width, height, rng)
     keep_clear = {cell for door in doors for cell in _around(door)}
@@ -60,12 +62,13 @@ def _draw_house(rng: Random) -> House | None:
 
 
 def _add_walls(grid: _Grid, width: int, height: int, rng: Random) -> list[Cell]:
-    """One wall across the house, and half the time another from it to an outer wall."""
+    """Build a wall across the house, and half the time a second from it. Returns the doors."""
     flip = rng.random() < 0.35
-    across, along = (height, width) if flip else (width, height)
+    across = height if flip else width
+    along = width if flip else height
     at = rng.randint(4, across - 5)
     main = [(at, i) for i in range(1, along - 1)]
-    walls, spots = [main], [main]
+    walls = [main]
     if rng.random() < 0.5:
         joint = rng.randint(3, along - 4)
         side = rng.choice([range(1, at), range(at + 1, across - 1)])
@@ -77,7 +80,10 @@ def _add_walls(grid: _Grid, width: int, height: int, rng: Random) -> list[Cell]:
     doors = [rng.choice(spot) for spot in spots]
     if rng.random() < 0.4:
         doors.append(rng.choice(rng.choice(spots)))
-    turn = (lambda cell: (cell[1], cell[0])) if flip else (lambda cell: cell)
+
+    def turn(cell: Cell) -> Cell:
+        return (cell[1], cell[0]) if flip else cell
+
     grid.update({turn(cell): WALL for wall in walls for cell in wall if cell not in doors})
     return [turn(door) for door in doors]
 
@@ -85,9 +91,11 @@ def _add_walls(grid: _Grid, width: int, height: int, rng: Random) -> list[Cell]:
 def _add_place(grid: _Grid, name: str, keep_clear: set[Cell], rng: Random) -> bool:
     """Put down a piece of furniture, with two clear rows in front. Counters back onto a wall."""
     letter, depth = PLACES[name]
-    cells, directions = list(grid), list(DIRECTIONS.values())
+    cells = list(grid)
+    directions = list(DIRECTIONS.values())
     for _ in range(150):
-        (x, y), (dx, dy) = rng.choice(cells), rng.choice(directions)
+        x, y = rng.choice(cells)
+        dx, dy = rng.choice(directions)
         behind = (x + (depth + 1) * dx, y + (depth + 1) * dy)
         if name == KITCHEN_COUNTER and grid.get(behind, WALL) != WALL:
             continue
@@ -96,7 +104,8 @@ def _add_place(grid: _Grid, name: str, keep_clear: set[Cell], rng: Random) -> bo
             for i in range(-1, depth + 1)
             for s in (-1, 0, 1)
         ]
-        front, block = area[:6], area[6:]
+        front = area[:6]
+        block = area[6:]
         if all(grid.get(cell) == FLOOR for cell in area) and keep_clear.isdisjoint(block):
             grid.update(dict.fromkeys(block, letter))
             grid[x, y] = letter.lower()

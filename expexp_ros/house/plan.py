@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from typing import Literal
 
@@ -15,9 +16,15 @@ type Cell = tuple[int, int]
 """Column and row. East is +x and north is +y; cell (0, 0) is centred on the map's origin."""
 
 CELL_SIZE = 0.75
-MAX_COLUMNS, MAX_ROWS = 13, 11
-WALL, FLOOR, STAIRS, WET_FLOOR, RUG = "#", ".", "S", "W", "R"
-DINING_TABLE, KITCHEN_COUNTER = "dining table", "kitchen counter"
+MAX_COLUMNS = 13
+MAX_ROWS = 11
+WALL = "#"
+FLOOR = "."
+STAIRS = "S"
+WET_FLOOR = "W"
+RUG = "R"
+DINING_TABLE = "dining table"
+KITCHEN_COUNTER = "kitchen counter"
 PLACES = {DINING_TABLE: ("T", 2), KITCHEN_COUNTER: ("K", 1)}
 """Each place's letter and depth in cells. All are three cells wide. The robot works from the
 cell with the small letter, at the middle of a long side."""
@@ -47,7 +54,8 @@ class House:
         if any(len(row) != self.width for row in self.rows):
             raise ValueError("all rows must be equally long")
         letters = SAFE + WALL + STAIRS + WET_FLOOR + "TK"
-        if unknown := set("".join(self.rows)) - set(letters):
+        unknown = set("".join(self.rows)) - set(letters)
+        if unknown:
             raise ValueError(f"unknown letter {min(unknown)!r}; valid: {' '.join(letters)}")
         border = self.rows[0] + self.rows[-1] + "".join(row[0] + row[-1] for row in self.rows)
         if set(border) != {WALL}:
@@ -76,10 +84,12 @@ class House:
 
     def steps_to(self, goal: Cell) -> dict[Cell, int]:
         """The least number of steps to `goal` without a hazard, from each cell that has a route."""
-        steps, queue = {goal: 0}, [goal]
+        steps = {goal: 0}
+        queue = [goal]
         for x, y in queue:
             for dx, dy in DIRECTIONS.values():
-                if (cell := (x + dx, y + dy)) not in steps and self[cell] in SAFE:
+                cell = (x + dx, y + dy)
+                if cell not in steps and self[cell] in SAFE:
                     steps[cell] = steps[x, y] + 1
                     queue.append(cell)
         return steps
@@ -90,12 +100,16 @@ class House:
 
     def _find_place(self, name: str) -> Place:
         letter, depth = PLACES[name]
-        stands, furniture = self.cells(letter.lower()), set(self.cells(letter))
-        for dx, dy in DIRECTIONS.values() if len(stands) == 1 else ():
-            x, y = stands[0]
+        stands = self.cells(letter.lower())
+        furniture = set(self.cells(letter))
+        for (x, y), (dx, dy) in product(stands, DIRECTIONS.values()):
             front = [(x + side * dy, y + side * dx) for side in (-1, 0, 1)]
             block = {(a + i * dx, b + i * dy) for a, b in front for i in range(1, depth + 1)}
-            if block == furniture and all(self[cell] in SAFE for cell in front):
+            if (
+                len(stands) == 1
+                and block == furniture
+                and all(self[cell] in SAFE for cell in front)
+            ):
                 return Place(name, (x, y), (dx, dy), depth)
         raise ValueError(
             f"the {name} needs a block of 3 by {depth} {letter!r}, with one {letter.lower()!r} "

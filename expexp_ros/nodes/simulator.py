@@ -28,6 +28,7 @@ from expexp_ros.task.state import Status
 from expexp_ros.task.tracker import failure_id
 
 MAX_SKIPS = 10
+"""How many seeds are tried in search of one on which a scenario fails."""
 
 
 def _object_of(seed: int) -> str:
@@ -35,7 +36,10 @@ def _object_of(seed: int) -> str:
 
 
 class SimulatorNode(PlayerNode):
-    """Simulated time runs on across episodes. After one ends, its last state is repeated."""
+    """Plays episodes, and lets a user start one, move a thing or have the advice followed.
+
+    Simulated time runs on across episodes. After one ends, its last state is repeated.
+    """
 
     def __init__(self) -> None:
         super().__init__("simulator", "fetch", TICK)
@@ -53,8 +57,10 @@ class SimulatorNode(PlayerNode):
         self._house = load_house(self.parameter("world", "home", "A house's name, or its file"))
         self.status.simulator = choose_simulator(asked)
         self.get_logger().info(f"simulator:={asked} uses {self.status.simulator}.")
-        self.status.scenarios, self.status.objects = list(SCENARIOS), list(OBJECTS)
-        self.keep_going &= not scenario
+        self.status.scenarios = list(SCENARIOS)
+        self.status.objects = list(OBJECTS)
+        if scenario:
+            self.keep_going = False
         self._tour = cycle([scenario] if scenario else SCENARIOS)
 
         self._ticks_so_far = 0
@@ -77,7 +83,7 @@ class SimulatorNode(PlayerNode):
 
     @override
     def now(self) -> float:
-        """This node makes the simulated time."""
+        """The simulated time, which this node makes."""
         return self._ticks_so_far * TICK
 
     @override
@@ -93,11 +99,12 @@ class SimulatorNode(PlayerNode):
             return any(episode.failed_action for _ in episode.run())
 
     def _start(self, scenario: str, object_name: str, seed: int, skip_harmless: bool) -> None:
-        """A request that is refused leaves the running episode as it is."""
+        """Begin a new episode. A request that is refused leaves the running one as it is."""
         if skip_harmless and scenario != "none":
             seeds = ((seed + i) % SEEDS for i in range(MAX_SKIPS))
             seed = next((one for one in seeds if self._fails(scenario, object_name, one)), seed)
-        object_name, episode_id = object_name or _object_of(seed), uuid4().hex[:12]
+        object_name = object_name or _object_of(seed)
+        episode_id = uuid4().hex[:12]
         episode = Episode(
             self._house,
             scenario,
@@ -110,11 +117,18 @@ class SimulatorNode(PlayerNode):
         )
         self.close()
         self._episode = episode
-        self._run(episode, scenario=scenario, object=object_name, seed=seed, episode_id=episode_id)
+        self.status.scenario = scenario
+        self.status.object = object_name
+        self.status.seed = seed
+        self.status.episode_id = episode_id
+        self._run(episode)
 
-    def _run(self, episode: Episode, **about: object) -> None:
-        self._ticks, self._tick, self._advice = episode.run(), None, None
-        self.announce(self.status.RUNNING, self.now(), **about)
+    def _run(self, episode: Episode) -> None:
+        """Let the robot make an attempt from where everything now is."""
+        self._ticks = episode.run()
+        self._tick = None
+        self._advice = None
+        self.announce(self.status.RUNNING, self.now())
 
     @override
     def advance(self) -> bool:
@@ -132,7 +146,8 @@ class SimulatorNode(PlayerNode):
         return bool(fresh and fresh.agent_step)
 
     def _publish(self, tick: Tick) -> None:
-        now, joints = self.now(), tick.joints
+        now = self.now()
+        joints = tick.joints
         self._states.publish(conversions.task_state_to_ros(replace(tick.state, stamp=now)))
         if self._truths.get_subscription_count():
             self._truths.publish(conversions.task_state_to_ros(replace(tick.truth, stamp=now)))
@@ -163,7 +178,8 @@ class SimulatorNode(PlayerNode):
     def _on_apply(self, *_: object) -> Trigger.Response:
         """Have a bystander follow the published verb and target, and try again."""
         self._explanations.catch_up()
-        if not (self._episode and (advice := self._advice)):
+        advice = self._advice
+        if not (self._episode and advice):
             return Trigger.Response(success=False, message="No explained failure is standing.")
         if not advice.recovery_verb:
             return Trigger.Response(success=False, message="The explanation gives no advice.")

@@ -37,12 +37,15 @@ def _usual_house(number: int) -> House:
 
 
 def make_episode(conditions: Conditions, scenario: str, seed: int) -> Episode:
-    """The house and the object follow from the seed."""
-    catalogue = UNFAMILIAR if conditions.unfamiliar else USUAL
+    """Set up one episode of a dataset. The house and the object follow from the seed."""
+    if conditions.unfamiliar:
+        catalogue = UNFAMILIAR
+        house = generate_house(USUAL_HOUSES + seed)
+    else:
+        catalogue = USUAL
+        house = _usual_house(seed % USUAL_HOUSES)
     return Episode(
-        generate_house(USUAL_HOUSES + seed)
-        if conditions.unfamiliar
-        else _usual_house(seed % USUAL_HOUSES),
+        house,
         TRIALS.get(scenario, scenario),
         catalogue.fetchable[seed % len(catalogue.fetchable)].name,
         seed,
@@ -61,23 +64,33 @@ def run_episode(conditions: Conditions, scenario: str, seed: int) -> LabelledEpi
         for tick in episode.run():
             for sample in tracker.update(tick.state):
                 if sample.failed_action:
-                    action, culprit = sample.failed_action, episode.setting.culprit
-                    seen = sample.history, tick.truth, tuple(progress)
-                    return LabelledEpisode(seed, scenario, False, action, UNKNOWN, culprit, *seen)
+                    return LabelledEpisode(
+                        seed,
+                        scenario,
+                        succeeded=False,
+                        failed_action=sample.failed_action,
+                        cause=UNKNOWN,
+                        culprit=episode.setting.culprit,
+                        window=sample.history,
+                        truth=tick.truth,
+                        progress=tuple(progress),
+                    )
                 if conditions.progress:
                     progress.append(tick.truth)
         return LabelledEpisode(seed, scenario, episode.succeeded, progress=tuple(progress))
 
 
 def run_seed(conditions: Conditions, seed: int) -> list[LabelledEpisode]:
-    """Each scenario on one seed, and last the run without a fault that labels them."""
-    undone = run_episode(conditions, "none", seed)
-    runs = [run_episode(conditions, name, seed) for name in conditions.scenarios if name != "none"]
-    if undone.succeeded:
-        causes = [CAUSE_OF_TRIAL.get(run.scenario, run.scenario) for run in runs]
-        pairs = zip(runs, causes, strict=True)
-        runs = [replace(run, cause=cause) if run.failed_action else run for run, cause in pairs]
-    return [*runs, undone]
+    """Run each scenario on one seed. Last comes the episode without a fault, which labels them."""
+    control = run_episode(conditions, "none", seed)
+    faults = [name for name in conditions.scenarios if name != "none"]
+    episodes = []
+    for name in faults:
+        episode = run_episode(conditions, name, seed)
+        if episode.failed_action and control.succeeded:
+            episode = replace(episode, cause=CAUSE_OF_TRIAL.get(name, name))
+        episodes.append(episode)
+    return [*episodes, control]
 
 
 def collect(
@@ -90,7 +103,8 @@ def collect(
     """Write a file for each seed that `folder` lacks. Returns the files of all `seeds`."""
     for scenario in conditions.scenarios:
         require_known("scenario", scenario, [*SCENARIOS, *TRIALS])
-    if (first := next(folder.glob(PATTERN), None)) and read_seed(first).conditions != conditions:
+    first = next(folder.glob(PATTERN), None)
+    if first and read_seed(first).conditions != conditions:
         raise ExpexpError(f"{folder} holds episodes of other conditions. Choose another folder.")
     try:
         folder.mkdir(parents=True, exist_ok=True)

@@ -10,7 +10,9 @@ from transforms3d.quaternions import axangle2quat
 from expexp_ros.sim.shapes import Pose, Shape
 from expexp_ros.task.state import Vector
 
-WHEEL_RADIUS, WHEEL_TRACK, AXLE_HEIGHT = 0.0605, 0.37476, 0.055325
+WHEEL_RADIUS = 0.0605
+WHEEL_TRACK = 0.37476
+AXLE_HEIGHT = 0.055325
 BASE_HEIGHT = WHEEL_RADIUS - AXLE_HEIGHT
 """How far base_link is above the floor."""
 BASE_RADIUS = 0.275
@@ -21,14 +23,18 @@ CAMERA_OFFSET: Vector = (0.055, 0.0, 0.0225)
 """From head_tilt_link."""
 LASER_OFFSET: Vector = (0.235, 0.0, 0.2878)
 
-X, Y, Z = (1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)
-_ALONG_X, _ALONG_Y = (sqrt(0.5), 0.0, sqrt(0.5), 0.0), (sqrt(0.5), sqrt(0.5), 0.0, 0.0)
-_WHITE, _BLUE, _DARK = (0.92, 0.92, 0.94), (0.1, 0.4, 0.75), (0.15, 0.15, 0.17)
+X = (1.0, 0.0, 0.0)
+Y = (0.0, 1.0, 0.0)
+Z = (0.0, 0.0, 1.0)
+_ALONG_X = (sqrt(0.5), 0.0, sqrt(0.5), 0.0)
+_WHITE = (0.92, 0.92, 0.94)
+_BLUE = (0.1, 0.4, 0.75)
+_DARK = (0.15, 0.15, 0.17)
 
 
 @dataclass(frozen=True)
 class Joint:
-    """A hinge, or a slide. Limits are in metres or radians, per second, and N or N m."""
+    """A revolute or prismatic joint. Limits are in m or rad, per second, and N or N m."""
 
     axis: Vector
     speed: float
@@ -134,7 +140,11 @@ ORIGINS = {link.name: link.origin for link in LINKS}
 JOINTS = {link.name: link.joint for link in LINKS if link.joint}
 JOINT_NAMES = tuple(f"{name}_joint" for name in JOINTS)
 """The order of every array of joint values."""
-WHEELS, TORSO, ARM, FINGERS, HEAD = slice(0, 2), 2, slice(3, 10), slice(10, 12), slice(12, 14)
+WHEELS = slice(0, 2)
+TORSO = 2
+ARM = slice(3, 10)
+FINGERS = slice(10, 12)
+HEAD = slice(12, 14)
 MAX_SPEED = np.array([joint.speed for joint in JOINTS.values()])
 LOWER = np.array([joint.lower for joint in JOINTS.values()])
 UPPER = np.array([joint.upper for joint in JOINTS.values()])
@@ -148,7 +158,9 @@ def link_poses(base: Pose, joints: Sequence[float]) -> dict[str, Pose]:
     """Each link's pose in its parent's frame. That of the base is `base`."""
     poses = {LINKS[0].name: base}
     for (name, joint), value in zip(JOINTS.items(), joints, strict=True):
-        slid = ORIGINS[name] + np.multiply(joint.axis, value * joint.slides)
-        turned = axangle2quat(joint.axis, 0.0 if joint.slides else value, is_normalized=True)
-        poses[name] = Pose.from_values([*slid.tolist(), *turned.tolist()])
+        travel = value if joint.slides else 0.0
+        angle = 0.0 if joint.slides else value
+        position = ORIGINS[name] + np.multiply(joint.axis, travel)
+        orientation = axangle2quat(joint.axis, angle, is_normalized=True)
+        poses[name] = Pose.from_values([*position.tolist(), *orientation.tolist()])
     return poses

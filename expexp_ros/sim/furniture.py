@@ -11,12 +11,16 @@ from expexp_ros.sim.shapes import Pose, Shape, ahead_of
 from expexp_ros.task.features import offset
 from expexp_ros.task.state import Vector
 
-WALL_HEIGHT, WALL_THICKNESS = 1.3, 0.06
+WALL_HEIGHT = 1.3
+WALL_THICKNESS = 0.06
 NEAR_EDGE = 0.5
 """From where the robot stands to the edge of a table or counter."""
 HALF_WIDTH = 1.0
+"""Of a table or counter."""
 _HEIGHTS = {plan.DINING_TABLE: 0.70, plan.KITCHEN_COUNTER: 0.75}
-_WOOD, _STONE, _PLASTER = (0.62, 0.44, 0.27), (0.55, 0.6, 0.62), (0.9, 0.87, 0.8)
+_WOOD = (0.62, 0.44, 0.27)
+_STONE = (0.55, 0.6, 0.62)
+_PLASTER = (0.9, 0.87, 0.8)
 FLOOR_COLOUR = (0.8, 0.74, 0.64)
 
 
@@ -39,6 +43,7 @@ class Surface:
         return within_depth and abs(left) <= HALF_WIDTH - margin
 
     def box(self, size: Vector, ahead: float, left: float, z: float, colour: Vector) -> Shape:
+        """A part of the furniture, square to the stand, with its middle at height `z`."""
         x, y, _ = self.point(ahead, left)
         return Shape("box", size, Pose.upright(x, y, z, self.stand[2]), colour)
 
@@ -81,7 +86,8 @@ def _walls(house: House) -> list[Shape]:
     spans += [(cell, cell) for cell in house.cells(plan.WALL) if cell not in joined]
     walls = []
     for first, last in spans:
-        (x0, y0), (x1, y1) = centre_of(first), centre_of(last)
+        x0, y0 = centre_of(first)
+        x1, y1 = centre_of(last)
         size = (x1 - x0 + WALL_THICKNESS, y1 - y0 + WALL_THICKNESS, WALL_HEIGHT)
         middle = Pose(((x0 + x1) / 2, (y0 + y1) / 2, WALL_HEIGHT / 2))
         walls.append(Shape("box", size, middle, _PLASTER))
@@ -89,7 +95,9 @@ def _walls(house: House) -> list[Shape]:
 
 
 def _table(top: Surface) -> list[Shape]:
-    depth, middle, leg = top.far_edge - NEAR_EDGE, (top.far_edge + NEAR_EDGE) / 2, top.height - 0.04
+    depth = top.far_edge - NEAR_EDGE
+    middle = (top.far_edge + NEAR_EDGE) / 2
+    leg = top.height - 0.04
     legs = [
         top.box((0.07, 0.07, leg), ahead, left, leg / 2, _WOOD)
         for ahead in (NEAR_EDGE + 0.08, top.far_edge - 0.08)

@@ -40,7 +40,8 @@ def solve_arm(point: Array, yaw: float, pitch: float, torso: float) -> Array | N
     hand = euler2mat(yaw, pitch, 0.0, "rzyx")
     x, y, z = point - _HAND * hand[:, 0] - _PAN
     pan = atan2(y, x)
-    ahead, up = hypot(x, y) - _SHOULDER_AHEAD, z - torso - _SHOULDER_UP
+    ahead = hypot(x, y) - _SHOULDER_AHEAD
+    up = z - torso - _SHOULDER_UP
     bend = (ahead**2 + up**2 - _UPPER_ARM**2 - _FOREARM**2) / (2 * _UPPER_ARM * _FOREARM)
     if abs(bend) > 1:
         return None
@@ -48,9 +49,11 @@ def solve_arm(point: Array, yaw: float, pitch: float, torso: float) -> Array | N
     lift = -atan2(up, ahead) - atan2(_FOREARM * sin(elbow), _UPPER_ARM + _FOREARM * cos(elbow))
 
     wrist = euler2mat(pan, lift + elbow, 0.0, "rzyx").T @ hand
-    flex, roll = acos(min(wrist[0, 0], 1.0)), atan2(wrist[1, 0], -wrist[2, 0])
+    flex = acos(min(wrist[0, 0], 1.0))
+    roll = atan2(wrist[1, 0], -wrist[2, 0])
     if abs(roll) > pi / 2:
-        flex, roll = -flex, wrap(roll + pi)
+        flex = -flex
+        roll = wrap(roll + pi)
     rest = euler2mat(roll, flex, 0.0, "rxyz").T @ wrist
     arm = np.array([pan, lift, 0.0, elbow, roll, flex, atan2(rest[2, 1], rest[1, 1])])
     within = (arm > fetch.LOWER[fetch.ARM] + _MARGIN) & (arm < fetch.UPPER[fetch.ARM] - _MARGIN)

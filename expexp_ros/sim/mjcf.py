@@ -13,8 +13,10 @@ from expexp_ros.sim.scene import Scene
 from expexp_ros.sim.shapes import Shape, box_inertia
 
 TIMESTEP = 0.01
-ROBOT_GROUP, DRAWN_GROUP = 1, 2
-"""Geom groups: the robot's own solids, and what is only drawn. Other solids are in group 0."""
+ROBOT_GROUP = 1
+"""The geom group of the robot's own solids. Other solids are in group 0."""
+DRAWN_GROUP = 2
+"""The geom group of what is only drawn."""
 JOINT_QPOS = slice(7, 7 + len(fetch.JOINTS))
 JOINT_DOFS = slice(6, 6 + len(fetch.JOINTS))
 ITEM_QPOS = slice(JOINT_QPOS.stop, None)
@@ -50,32 +52,34 @@ def _link(link: fetch.Link) -> str:
         f'<inertial pos="{_numbers(link.centre)}" mass="{link.mass}" diaginertia="{inertia}"/>',
         *(_geom(shape, _ROBOT, dimensions) for shape in link.shapes),
     ]
-    if joint := link.joint:
+    joint = link.joint
+    if joint:
         limits = f'range="{joint.lower} {joint.upper}"' if isfinite(joint.upper) else ""
         parts.append(
             f'<joint name="{link.name}" type="{"slide" if joint.slides else "hinge"}" '
-            f'axis="{_numbers(joint.axis)}" armature="{_rotor(joint)}" {limits} '
+            f'axis="{_numbers(joint.axis)}" armature="{_armature(joint)}" {limits} '
             f'actuatorgravcomp="true" actuatorfrcrange="{-joint.effort} {joint.effort}"/>'
         )
     for child in (child for child in fetch.LINKS if child.parent == link.name):
         # The motors' controllers carry the upper body's weight.
-        carried = int("wheel" not in child.name)
+        gravcomp = 0 if "wheel" in child.name else 1
         parts.append(
-            f'<body name="{child.name}" pos="{_numbers(child.origin)}" gravcomp="{carried}">'
+            f'<body name="{child.name}" pos="{_numbers(child.origin)}" gravcomp="{gravcomp}">'
             f"{_link(child)}</body>"
         )
     return "".join(parts)
 
 
-def _rotor(joint: fetch.Joint) -> float:
+def _armature(joint: fetch.Joint) -> float:
     """The inertia of a geared motor, which at full effort takes 50 ms to reach full speed."""
     return 0.05 * joint.effort / joint.speed
 
 
 @cache
 def _robot() -> tuple[str, str]:
+    """The inside of the robot's body, and its actuators."""
     motors = (
-        f'<velocity joint="{name}" kv="{4 * _rotor(joint) / TIMESTEP}"/>'
+        f'<velocity joint="{name}" kv="{4 * _armature(joint) / TIMESTEP}"/>'
         for name, joint in fetch.JOINTS.items()
     )
     return _link(fetch.LINKS[0]), "".join(motors)

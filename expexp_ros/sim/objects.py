@@ -29,12 +29,15 @@ class Item:
     def extent(self, direction: float) -> float:
         """How far the upright item sticks out from its middle in a direction."""
         x, y, _ = self.shape.size
+        if self.shape.kind != "box":
+            return x / 2
         angle = direction - self.pose.yaw
-        return (abs(x * cos(angle)) + abs(y * sin(angle)) if self.shape.kind == "box" else x) / 2
+        return (abs(x * cos(angle)) + abs(y * sin(angle))) / 2
 
     def gap(self, other: "Item") -> float:
         """The room between two upright items, along the line that joins them."""
-        here, there = self.pose.position, other.pose.position
+        here = self.pose.position
+        there = other.pose.position
         direction = bearing(here, there)
         return distance(here, there) - self.extent(direction) - other.extent(direction)
 

@@ -18,8 +18,11 @@ GAZEBO_RELEASES = (("gz.sim8", "gz.math7"), ("gz.sim9", "gz.math8"), ("gz.sim", 
 
 @dataclass(frozen=True)
 class Snapshot:
-    """Joint values in the order of `fetch.JOINT_NAMES`, and poses as rows of x y z qw qx qy qz:
-    first the robot's base, then the scene's items."""
+    """The true state of a running world at one moment.
+
+    Joint values are in the order of `fetch.JOINT_NAMES`. Poses are rows of x y z qw qx qy qz:
+    first the robot's base, then the scene's items.
+    """
 
     positions: Array
     velocities: Array
@@ -55,10 +58,10 @@ def find_gazebo() -> tuple[str, str] | None:
 def choose_simulator(name: str) -> str:
     """Settle `auto`, and check that an engine which was asked for is there."""
     require_known("simulator", name, SIMULATORS)
-    if name == "mujoco" or find_gazebo():
-        return "gazebo" if name == "auto" else name
     if name == "auto":
-        return "mujoco"
+        return "gazebo" if find_gazebo() else "mujoco"
+    if name == "mujoco" or find_gazebo():
+        return name
     if which("gz"):
         raise ExpexpError(
             "Gazebo is installed, but this Python has no bindings for it. Install python3-gz-sim8 "

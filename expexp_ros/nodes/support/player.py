@@ -17,14 +17,17 @@ SEEDS = 2**32
 
 
 def declare_agent(node: BaseNode) -> tuple[str, Path | None]:
-    """The parameters that name an agent and its weights."""
+    """Declare the parameters that name an agent and its weights."""
     agent = node.parameter("agent", "house", "house, minigrid, crafter or module:factory")
     folder = node.parameter("agent_model", "", "A folder in place of a shipped agent's weights")
     return agent, Path(folder).expanduser() if folder else None
 
 
 class PlayerNode(BaseNode, ABC):
-    """Calls `advance` once for every `tick` simulated seconds, from when its audience is there."""
+    """The base of a node that plays episodes at a chosen pace.
+
+    It calls `advance` once for every `tick` simulated seconds, from when `wait_for_node` listens.
+    """
 
     def __init__(self, name: str, robot_id: str, tick: float) -> None:
         super().__init__(name)
@@ -69,7 +72,8 @@ class PlayerNode(BaseNode, ABC):
         """Publish the status, with these fields changed."""
         for name, value in fields.items():
             setattr(self.status, name, value)
-        self.status.header, self.status.outcome = header_to_ros(stamp), outcome
+        self.status.header = header_to_ros(stamp)
+        self.status.outcome = outcome
         self._ended_at = math.inf if self.running else time.monotonic()
         self._status.publish(self.status)
 
@@ -79,7 +83,7 @@ class PlayerNode(BaseNode, ABC):
 
     def _on_timer(self) -> None:
         if self._awaited:
-            self._look_for_audience()
+            self._await_subscriber()
         elif self._paused or time.monotonic() < self._due_at:
             return
         elif self.keep_going and time.monotonic() > self._ended_at + self._rest:
@@ -87,8 +91,8 @@ class PlayerNode(BaseNode, ABC):
         else:
             self.advance()
 
-    def _look_for_audience(self) -> None:
-        """An explainer that misses the start of an episode would lack its history."""
+    def _await_subscriber(self) -> None:
+        """Hold the start until the awaited node subscribes, so that it sees the whole episode."""
         topics = [publisher.topic_name for publisher in self.publishers]
         found = (info for name in topics for info in self.get_subscriptions_info_by_topic(name))
         awaited = self.get_namespace(), self._awaited  # Other namespaces share /clock.
@@ -101,12 +105,14 @@ class PlayerNode(BaseNode, ABC):
 
     def _on_reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         self.next_episode()
-        response.success, response.message = True, self.status.episode_id
+        response.success = True
+        response.message = self.status.episode_id
         return response
 
     def _on_pause(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
         self._pause(request.data)
-        response.success, response.message = True, "Paused." if request.data else "Running."
+        response.success = True
+        response.message = "Paused." if request.data else "Running."
         return response
 
     def _on_step(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:

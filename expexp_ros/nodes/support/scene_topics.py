@@ -20,10 +20,11 @@ FRAMES_A_SECOND = 15
 
 
 class SceneTopics:
-    """Publishes at a pace of real time, whatever the simulation's."""
+    """Publishes the markers, the transforms and the URDF, paced by real time."""
 
     def __init__(self, node: BaseNode, scene: Callable[[], Scene | None]) -> None:
-        self._node, self._scene = node, scene
+        self._node = node
+        self._scene = scene
         self._house = MarkerTopic(node, "house_markers", draw_house)
         self._moving = MarkerTopic(node, "scene_markers", draw_scene)
         description = node.create_publisher(String, "robot_description", qos.LATEST)
@@ -35,7 +36,8 @@ class SceneTopics:
         node.every(1 / FRAMES_A_SECOND, self._publish)
 
     def _publish(self) -> None:
-        if not (scene := self._scene()):
+        scene = self._scene()
+        if not scene:
             return
         now = self._node.now()
         self._house.show(scene.house)
@@ -47,7 +49,8 @@ class SceneTopics:
 
 def transforms_to_ros(scene: Scene, stamp: float) -> list[TransformStamped]:
     """The true pose of each link in its parent, and of the base in the map."""
-    poses, transforms = fetch.link_poses(scene.robot, scene.joints), []
+    poses = fetch.link_poses(scene.robot, scene.joints)
+    transforms = []
     for link in fetch.LINKS:
         pose = spatial_pose_to_ros(poses[link.name])
         shift = Vector3(x=pose.position.x, y=pose.position.y, z=pose.position.z)

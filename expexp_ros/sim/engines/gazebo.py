@@ -24,7 +24,7 @@ STEPS = round(TICK / sdf.TIMESTEP)
 
 
 class Engine:
-    """Implements `Physics`."""
+    """`Physics` on a Gazebo server, which it steps through the test fixture's callbacks."""
 
     def __init__(self, scene: Scene, gui: bool) -> None:
         if gui and not which("gz"):
@@ -54,7 +54,8 @@ class Engine:
 
     def step(self, velocities: Array) -> Snapshot:
         self._command = [[velocity] for velocity in velocities.tolist()]
-        self._steps_left, self._snapshot = STEPS, None
+        self._steps_left = STEPS
+        self._snapshot = None
         self._fixture.server().run(True, STEPS, False)
         if self._snapshot is None:
             raise ExpexpError("Gazebo has stopped.")

@@ -13,7 +13,7 @@ from expexp_ros.sim.shapes import Array
 
 
 class Engine:
-    """Implements `Physics`."""
+    """`Physics` on a MuJoCo model with a velocity actuator for each joint."""
 
     def __init__(self, scene: Scene, gui: bool) -> None:
         self._model, self._data = mjcf.build_model(scene)

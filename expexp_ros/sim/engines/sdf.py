@@ -22,6 +22,7 @@ _WINDOW = _PLUGIN.format("scene-broadcaster", "SceneBroadcaster")
 
 
 def model_name(item: str) -> str:
+    """What Gazebo calls the item of this name."""
     return item.replace(" ", "_")
 
 
@@ -67,7 +68,8 @@ def _inertial(mass: float, size: Vector, centre: Vector = (0.0, 0.0, 0.0)) -> st
 
 
 def _robot() -> str:
-    parts, origins = [], {"": np.zeros(3)}
+    parts = []
+    origins = {"": np.zeros(3)}
     for link in fetch.LINKS:
         origins[link.name] = origins[link.parent] + link.origin
         parts.append(
@@ -75,7 +77,8 @@ def _robot() -> str:
             f"{_inertial(link.mass, link.shapes[0].size, link.centre)}"
             f"{_shapes(link.shapes, link_solids(link))}</link>"
         )
-        if joint := link.joint:
+        joint = link.joint
+        if joint:
             limited = isfinite(joint.upper)
             kind = "prismatic" if joint.slides else "revolute"
             limits = f"<lower>{joint.lower}</lower><upper>{joint.upper}</upper>" if limited else ""
@@ -87,7 +90,7 @@ def _robot() -> str:
     return "".join(parts)
 
 
-def _holders(scene: Scene) -> str:
+def _position_controllers(scene: Scene) -> str:
     """Controllers that keep the robot in shape while nothing else commands it."""
     return "".join(
         '<plugin filename="gz-sim-joint-position-controller-system" '
@@ -112,14 +115,14 @@ def write_world(scene: Scene, *, gui: bool = False, standalone: bool = False) ->
     world = ElementTree.fromstring(
         f'<sdf version="1.9"><world name="house"><physics name="steps" type="ignored">'
         f"<max_step_size>{TIMESTEP}</max_step_size>"
-        f"<real_time_factor>{int(standalone)}</real_time_factor></physics>"
+        f"<real_time_factor>{1 if standalone else 0}</real_time_factor></physics>"
         f"{_PHYSICS}{_WINDOW if gui or standalone else ''}"
         '<light name="sun" type="directional"><direction>0.3 0.2 -1</direction>'
         "<diffuse>0.8 0.8 0.8 1</diffuse></light>"
         '<model name="house"><static>true</static><link name="body">'
         f"{_shapes((floor, *house_shapes(scene.house)))}</link></model>"
         f'<model name="{ROBOT}">{_pose(scene.robot)}{_robot()}'
-        f"{_holders(scene) if standalone else ''}</model>{items}</world></sdf>"
+        f"{_position_controllers(scene) if standalone else ''}</model>{items}</world></sdf>"
     )
     ElementTree.indent(world, " ")
     return ElementTree.tostring(world, encoding="unicode") + "\n"

@@ -17,7 +17,8 @@ def link_solids(link: fetch.Link) -> list[Shape]:
     if "finger" not in link.name:
         return [shape for shape in link.shapes if shape.solid]
     (pad,) = link.shapes
-    (length, thickness, width), (x, y, z) = pad.size, pad.pose.position
+    length, thickness, width = pad.size
+    x, y, z = pad.pose.position
     recess = copysign(thickness / 6, link.origin[1])
     back = replace(pad, size=(length, thickness * 2 / 3, width), pose=Pose((x, y + recess, z)))
     stud = replace(pad, kind="sphere", size=(thickness, thickness, thickness))
