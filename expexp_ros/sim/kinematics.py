@@ -1,4 +1,4 @@
-"""Closed-form kinematics of the Fetch's arm and head, in the frame of its base."""
+"""Closed-form kinematics of the Fetch's wheels, arm and head, in the frame of its base."""
 
 from math import acos, atan2, cos, hypot, pi, sin, sqrt
 
@@ -19,6 +19,18 @@ _MARGIN = 0.01
 """Radians kept clear of each joint limit."""
 
 
+def to_twist(left: float, right: float) -> tuple[float, float]:
+    """Forward and turning motion, from that of the wheels."""
+    radius = fetch.WHEEL_RADIUS
+    return (left + right) * radius / 2, (right - left) * radius / fetch.WHEEL_TRACK
+
+
+def to_wheels(forward: float, turn: float) -> tuple[float, float]:
+    """The wheels' motion, from forward and turning motion."""
+    swing = turn * fetch.WHEEL_TRACK / 2
+    return (forward - swing) / fetch.WHEEL_RADIUS, (forward + swing) / fetch.WHEEL_RADIUS
+
+
 def solve_arm(point: Array, yaw: float, pitch: float, torso: float) -> Array | None:
     """The seven arm joints that put the gripper at `point`, or None if it is out of reach.
 
@@ -28,7 +40,8 @@ def solve_arm(point: Array, yaw: float, pitch: float, torso: float) -> Array | N
     hand = euler2mat(yaw, pitch, 0.0, "rzyx")
     x, y, z = point - _HAND * hand[:, 0] - _PAN
     pan = atan2(y, x)
-    ahead, up = hypot(x, y) - _SHOULDER_AHEAD, z - torso - _SHOULDER_UP
+    ahead = hypot(x, y) - _SHOULDER_AHEAD
+    up = z - torso - _SHOULDER_UP
     bend = (ahead**2 + up**2 - _UPPER_ARM**2 - _FOREARM**2) / (2 * _UPPER_ARM * _FOREARM)
     if abs(bend) > 1:
         return None
@@ -36,9 +49,11 @@ def solve_arm(point: Array, yaw: float, pitch: float, torso: float) -> Array | N
     lift = -atan2(up, ahead) - atan2(_FOREARM * sin(elbow), _UPPER_ARM + _FOREARM * cos(elbow))
 
     wrist = euler2mat(pan, lift + elbow, 0.0, "rzyx").T @ hand
-    flex, roll = acos(min(wrist[0, 0], 1.0)), atan2(wrist[1, 0], -wrist[2, 0])
+    flex = acos(min(wrist[0, 0], 1.0))
+    roll = atan2(wrist[1, 0], -wrist[2, 0])
     if abs(roll) > pi / 2:
-        flex, roll = -flex, wrap(roll + pi)
+        flex = -flex
+        roll = wrap(roll + pi)
     rest = euler2mat(roll, flex, 0.0, "rxyz").T @ wrist
     arm = np.array([pan, lift, 0.0, elbow, roll, flex, atan2(rest[2, 1], rest[1, 1])])
     within = (arm > fetch.LOWER[fetch.ARM] + _MARGIN) & (arm < fetch.UPPER[fetch.ARM] - _MARGIN)

@@ -33,7 +33,7 @@ from expexp_ros.failure.diagnosers.gru.training import Example, train
 from expexp_ros.failure.explainer import Explainer
 from expexp_ros.model_files import MANIFEST
 from expexp_ros.progress import Advance
-from expexp_ros.task.dataset import Run
+from expexp_ros.task.dataset import LabelledEpisode
 from expexp_ros.task.explanation import UNKNOWN
 from expexp_ros.task.spec import load_task
 
@@ -94,7 +94,7 @@ def _load_or_compute(work: Path, function: Callable, *arguments: object) -> Any:
 
 
 @cache
-def _runs(work: Path, dataset: Dataset) -> list[Run]:
+def _runs(work: Path, dataset: Dataset) -> list[LabelledEpisode]:
     return dataset.runs(work)
 
 

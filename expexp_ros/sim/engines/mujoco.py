@@ -6,13 +6,14 @@ import mujoco
 import numpy as np
 
 from expexp_ros.sim import mjcf
-from expexp_ros.sim.physics import TICK, Snapshot
+from expexp_ros.sim.hardware import TICK
+from expexp_ros.sim.physics import Snapshot
 from expexp_ros.sim.scene import Scene
 from expexp_ros.sim.shapes import Array
 
 
 class Engine:
-    """Implements `Physics`."""
+    """`Physics` on a MuJoCo model with a velocity actuator for each joint."""
 
     def __init__(self, scene: Scene, gui: bool) -> None:
         self._model, self._data = mjcf.build_model(scene)
