@@ -13,10 +13,11 @@ from typing import Annotated
 import torch
 import typer
 
-from expexp_ros.agents.registry import SHIPPED, shipped_module
+from expexp_ros.agents.trainers import import_trainer
 from expexp_ros.evaluation.why_not.evaluate import evaluate
 from expexp_ros.evaluation.why_not.tally import Scores
 from expexp_ros.progress import ignore
+from expexp_ros.why_not.registry import SHIPPED
 
 
 def score(folder: Path, name: str, seed: int, slip: float) -> Scores:
@@ -24,7 +25,7 @@ def score(folder: Path, name: str, seed: int, slip: float) -> Scores:
     seconds, scores = model / "seconds.json", model / "scores.json"
     if not seconds.exists():
         start = time.process_time()
-        shipped_module(name).train(model, seed, slip, 1.0, ignore)
+        import_trainer(name)(model, seed, slip, 1.0, ignore)
         seconds.write_text(json.dumps(time.process_time() - start))
     if not scores.exists():
         scores.write_text(json.dumps(evaluate(name, model)))

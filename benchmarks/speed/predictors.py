@@ -11,10 +11,10 @@ from stable_baselines3 import A2C, DQN, PPO
 
 from benchmarks.speed.row import Row
 from benchmarks.speed.workload import cpu_seconds
-from expexp_ros.agents.registry import load_agent
 from expexp_ros.why_not.fitting import Budget, update
 from expexp_ros.why_not.network import Heads
 from expexp_ros.why_not.problem import Problem
+from expexp_ros.why_not.registry import load_agent
 from expexp_ros.why_not.sb3 import InfluenceCallback
 
 REPEATS, UPDATES = 7, 10

@@ -14,12 +14,12 @@ from std_srvs.srv import Empty
 from benchmarks.speed.ros import PACE, bench
 from benchmarks.speed.row import Row
 from expexp_ros import msg
-from expexp_ros.agents.registry import load_agent
 from expexp_ros.agents.runner import Runner
 from expexp_ros.agents.seeds import SCORING_SEEDS
 from expexp_ros.nodes.support import qos
 from expexp_ros.nodes.support.conversions import agent_step_to_ros
 from expexp_ros.srv import ExplainWhyNot
+from expexp_ros.why_not.registry import load_agent
 from expexp_ros.why_not.service import WhyNotService
 from expexp_ros.why_not.step import AgentStep
 

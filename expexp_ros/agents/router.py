@@ -4,12 +4,12 @@ from pathlib import Path
 from typing import Self
 
 from expexp_ros.agents.house.env import ACTIONS, observe
-from expexp_ros.agents.registry import load_agent
 from expexp_ros.agents.runner import make_step
 from expexp_ros.errors import ExpexpError
 from expexp_ros.house.plan import DIRECTIONS, SAFE, WET_FLOOR, Cell, House
 from expexp_ros.why_not.agent import Agent
 from expexp_ros.why_not.episode import State
+from expexp_ros.why_not.registry import load_agent
 from expexp_ros.why_not.step import AgentStep
 
 

@@ -6,10 +6,10 @@ from uuid import uuid4
 import gymnasium as gym
 import numpy as np
 
-from expexp_ros.agents.registry import load_agent
 from expexp_ros.errors import ExpexpError
 from expexp_ros.why_not.agent import Agent
 from expexp_ros.why_not.episode import Episode
+from expexp_ros.why_not.registry import load_agent
 from expexp_ros.why_not.step import AgentStep
 
 

@@ -27,11 +27,12 @@ def train_agent(
 ) -> None:
     """Train an agent and its influence predictors from a seed."""
     with needing(_extra_for(name)):
-        from expexp_ros.agents.registry import shipped_module
+        from expexp_ros.agents.trainers import import_trainer
 
-    module, folder = shipped_module(name), out or Path(f"{name}-agent")
+        train = import_trainer(name)
+    folder = out or Path(f"{name}-agent")
     with working(f"Training {name}") as advance:
-        module.train(folder, seed, slip, effort, advance)
+        train(folder, seed, slip, effort, advance)
     print(f"Saved the {name} agent in {folder}.")
 
 
@@ -54,9 +55,9 @@ def evaluate_agent(
     from rich.table import Column, Table
 
     with needing(_extra_for(name), "train"):
-        from expexp_ros.agents.registry import load_agent
         from expexp_ros.agents.seeds import SCORING_SEEDS
         from expexp_ros.evaluation.why_not.evaluate import evaluate
+        from expexp_ros.why_not.registry import load_agent
 
     if plots is not None:
         from expexp_ros.why_not.plots import save_plots

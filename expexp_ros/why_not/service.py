@@ -7,13 +7,13 @@ from threading import Lock
 
 import numpy as np
 
-from expexp_ros.agents.registry import load_agent
 from expexp_ros.errors import ExpexpError, require_known
 from expexp_ros.why_not.agent import Agent
 from expexp_ros.why_not.answer import Answer
 from expexp_ros.why_not.episode import MAX_STATE_LENGTH, Episode
 from expexp_ros.why_not.explain import explain
 from expexp_ros.why_not.history import History
+from expexp_ros.why_not.registry import load_agent
 from expexp_ros.why_not.rollouts.pairs import replays_faithfully
 from expexp_ros.why_not.step import AgentStep
 

@@ -13,9 +13,9 @@ from expexp_ros.agents.crafter.planner import plan
 from expexp_ros.agents.crafter.world import SIZE
 from expexp_ros.agents.house.env import HouseEnv
 from expexp_ros.agents.minigrid.env import PLANES, RoomEnv
-from expexp_ros.agents.registry import load_agent
 from expexp_ros.agents.seeds import SCORING_SEEDS, TRAINING_SEEDS
 from expexp_ros.evaluation.why_not.crafter import FIRST_LUCK, random_choice, sample_returns
+from expexp_ros.why_not.registry import load_agent
 from expexp_ros.why_not.rollouts.pairs import roll_out
 
 

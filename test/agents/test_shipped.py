@@ -7,20 +7,21 @@ import torch
 from typer import Typer
 from typer.testing import CliRunner
 
+from expexp_ros.agents.exact_returns import evaluate_policy
 from expexp_ros.agents.house.env import house_problem
 from expexp_ros.agents.minigrid.env import room_problem
-from expexp_ros.agents.registry import SHIPPED, load_agent, shipped_module
 from expexp_ros.agents.runner import Runner
 from expexp_ros.agents.seeds import SCORING_SEEDS
+from expexp_ros.agents.trainers import import_trainer
 from expexp_ros.cli.agents import evaluate_agent, train_agent
 from expexp_ros.errors import ExpexpError
 from expexp_ros.evaluation.why_not.evaluate import evaluate
-from expexp_ros.evaluation.why_not.reference import solve
 from expexp_ros.model_files import load_model, save_model
 from expexp_ros.progress import ignore
 from expexp_ros.resources import MODELS
 from expexp_ros.why_not.answer import MODES, ROLLOUTS, Verdict
 from expexp_ros.why_not.episode import Episode
+from expexp_ros.why_not.registry import SHIPPED, load_agent
 from expexp_ros.why_not.rollouts.pairs import roll_out
 from expexp_ros.why_not.service import WhyNotService
 
@@ -81,7 +82,7 @@ def test_exact_returns_are_the_mean_of_many_rollouts(name, problem):
     start = Episode(agent.problem)
     start.reset(SCORING_SEEDS[1])
     start.step(1)
-    reference = solve(agent, start.env)
+    reference = evaluate_policy(agent, start.env)
     runs = roll_out(agent, [start.copy(seed) for seed in range(600)], [[0]] * 600)
     returns = [run.returns(agent.predictors.profile.gamma).sum() for run in runs]
     exact = reference.returns[1, reference.row_of[start.env.pose], 0]
@@ -120,7 +121,7 @@ def test_a_short_training_already_finds_routes(tmp_path):
 @pytest.mark.parametrize("name", SHIPPED)
 def test_the_seed_decides_the_weights(name, tmp_path):
     for folder in "ab":
-        shipped_module(name).train(tmp_path / folder, 1, 0.0, 0.002, ignore)
+        import_trainer(name)(tmp_path / folder, 1, 0.0, 0.002, ignore)
     assert (tmp_path / "a/model.json").read_text() == (tmp_path / "b/model.json").read_text()
     assert load_agent(name, tmp_path / "a").policy_id != load_agent(name).policy_id
 

@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from expexp_ros.agents.registry import load_agent
 from expexp_ros.agents.runner import Runner
 from expexp_ros.house.plan import load_house
 from expexp_ros.sources.recording import read_recording
@@ -18,6 +17,7 @@ from expexp_ros.task.dataset import read_dataset
 from expexp_ros.task.spec import load_task
 from expexp_ros.viewer.study import StudyLog
 from expexp_ros.why_not.network import NetworkPredictors
+from expexp_ros.why_not.registry import load_agent
 
 STORED = Path(__file__).parent / "version_1"
 ANSWERS = json.loads((STORED / "answers.json").read_text())

@@ -14,7 +14,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from expexp_ros.agents.house.env import ACTIONS
-from expexp_ros.agents.registry import SHIPPED, load_agent
 from expexp_ros.agents.router import Router
 from expexp_ros.agents.runner import Runner
 from expexp_ros.agents.storage import VERSION
@@ -23,6 +22,7 @@ from expexp_ros.house.plan import RUG, House, load_house
 from expexp_ros.model_files import MANIFEST, load_model, save_model
 from expexp_ros.resources import MODELS
 from expexp_ros.why_not.answer import MODES, Verdict
+from expexp_ros.why_not.registry import SHIPPED, load_agent
 from expexp_ros.why_not.service import MAX_ACTIONS, WhyNotService
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")

@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 from expexp_ros.agents.house.env import CELLS, RUG, STAIRS, house_problem
-from expexp_ros.agents.registry import load_agent
 from expexp_ros.agents.router import Router
 from expexp_ros.agents.runner import Runner
 from expexp_ros.errors import ExpexpError
@@ -19,6 +18,7 @@ from expexp_ros.why_not.episode import Episode
 from expexp_ros.why_not.explain import explain
 from expexp_ros.why_not.fitting import Budget
 from expexp_ros.why_not.learn import from_policy, with_predictors
+from expexp_ros.why_not.registry import load_agent
 from expexp_ros.why_not.rollouts.causes import intervene
 from expexp_ros.why_not.rollouts.verdict import Comparison, judge
 from expexp_ros.why_not.service import WhyNotService

@@ -1,23 +1,12 @@
-"""Train and load the Crafter agent."""
+"""Load the Crafter agent."""
 
 from pathlib import Path
 
 from expexp_ros.agents import actor_critic
 from expexp_ros.agents.crafter.env import digger_problem
-from expexp_ros.agents.storage import Training
-from expexp_ros.progress import Advance
 from expexp_ros.why_not.agent import Agent
 
 NAME = "crafter"
-
-
-def train(folder: Path, seed: int, slip: float, effort: float, advance: Advance) -> None:
-    # Serving needs no stable-baselines3.
-    from expexp_ros.agents.crafter.training import train_digger
-
-    policy, predictors = train_digger(digger_problem(slip), seed, effort, advance)
-    training = Training(seed=seed, slip=slip, profile=predictors.profile)
-    actor_critic.save(folder, NAME, training, policy, predictors)
 
 
 def load(folder: Path) -> Agent:

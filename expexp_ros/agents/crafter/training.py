@@ -1,16 +1,19 @@
 """Imitate a planner, then train on the Digger's own rewards, then fit the predictors."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
 import torch
 from stable_baselines3 import PPO
 
-from expexp_ros.agents.actor_critic import ActorCritic
-from expexp_ros.agents.crafter.env import DiggerEnv
+from expexp_ros.agents.actor_critic import ActorCritic, save
+from expexp_ros.agents.crafter.agent import NAME
+from expexp_ros.agents.crafter.env import DiggerEnv, digger_problem
 from expexp_ros.agents.crafter.lessons import Lessons
 from expexp_ros.agents.ppo import ENVIRONMENTS, Progress, make_ppo, networks_of, part
+from expexp_ros.agents.storage import Training
 from expexp_ros.progress import Advance
 from expexp_ros.why_not.experience import Experience
 from expexp_ros.why_not.fitting import Budget, coarse_products, fit_predictors
@@ -25,6 +28,13 @@ PPO_RATE, REVISION_RATE, ENTROPY = 3e-4, 3e-4, 0.02
 PLAY = ((500_000, 0.08), (300_000, 0.01))
 """Steps, and the share of random actions."""
 BUDGET = Budget(16_000, 24, width=256, trace=0.95, weight_decay=0.1, frequency=0.9, advantage=0.03)
+
+
+def train(folder: Path, seed: int, slip: float, effort: float, advance: Advance) -> None:
+    """Train the agent and save it in `folder`."""
+    policy, predictors = train_digger(digger_problem(slip), seed, effort, advance)
+    training = Training(seed=seed, slip=slip, profile=predictors.profile)
+    save(folder, NAME, training, policy, predictors)
 
 
 def train_digger(

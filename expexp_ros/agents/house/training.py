@@ -1,11 +1,16 @@
 """Q-learning of the route policy on generated houses, with its predictors alongside."""
 
+from pathlib import Path
+
 import numpy as np
 import torch
 
+from expexp_ros.agents.calibration import calibrate
+from expexp_ros.agents.house.agent import NAME, make_agent
 from expexp_ros.agents.house.env import ACTIONS, CELLS, REWARDS, HouseEnv
 from expexp_ros.agents.house.network import GAMMA, RouteModel, RouteNetworks, greedy
 from expexp_ros.agents.seeds import training_seed
+from expexp_ros.agents.storage import Training, save_agent
 from expexp_ros.progress import Advance
 from expexp_ros.why_not.predictors import NEARNESS_GAMMA, Profile
 
@@ -14,6 +19,13 @@ HOUSES = 4
 STEPS_PER_HOUSE = 400
 EXPLORATION = 0.6
 EPISODE_STEPS = 10
+
+
+def train(folder: Path, seed: int, slip: float, effort: float, advance: Advance) -> None:
+    """Train the agent and save it in `folder`."""
+    model = train_routes(seed, slip, max(1, round(effort * UPDATES)), advance)
+    profile = calibrate(make_agent(model, slip), np.random.default_rng([seed, 1]))
+    save_agent(folder, NAME, Training(seed=seed, slip=slip, profile=profile), model.networks)
 
 
 def train_routes(seed: int, slip: float, updates: int, advance: Advance) -> RouteModel:

@@ -2,14 +2,17 @@
 
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 from stable_baselines3.common.callbacks import BaseCallback
 
-from expexp_ros.agents.actor_critic import ActorCritic
+from expexp_ros.agents.actor_critic import ActorCritic, save
+from expexp_ros.agents.calibration import calibrate
+from expexp_ros.agents.minigrid.agent import NAME
 from expexp_ros.agents.minigrid.env import RoomEnv, room_problem
 from expexp_ros.agents.ppo import Progress, make_ppo, networks_of, part
-from expexp_ros.evaluation.why_not.reference import with_gap_error
+from expexp_ros.agents.storage import Training
 from expexp_ros.progress import Advance
 from expexp_ros.why_not.agent import Agent
 from expexp_ros.why_not.fitting import Budget, coarse_products, fit_predictors
@@ -23,6 +26,13 @@ RATE = 2e-3
 SETTINGS = {"n_steps": 32, "batch_size": 256, "n_epochs": 2, "gae_lambda": 0.9, "ent_coef": 0.02}
 PLAY_STEPS, EXPLORATION = 700_000, 0.15
 BUDGET = Budget(16_000, rounds=16, width=256, trace=0.7)
+
+
+def train(folder: Path, seed: int, slip: float, effort: float, advance: Advance) -> None:
+    """Train the agent and save it in `folder`."""
+    policy, predictors = train_walker(seed, slip, effort, advance)
+    training = Training(seed=seed, slip=slip, profile=predictors.profile)
+    save(folder, NAME, training, policy, predictors)
 
 
 def train_walker(
@@ -47,5 +57,5 @@ def train_walker(
         predictors = fit_predictors(
             experience.table(), policy.act, 3, GAMMA, budget, part(advance, 0.3)
         )
-    predictors.profile = with_gap_error(Agent(problem, policy.act, predictors, ""), rng)
+    predictors.profile = calibrate(Agent(problem, policy.act, predictors, ""), rng)
     return policy, predictors

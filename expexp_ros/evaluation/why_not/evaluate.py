@@ -3,7 +3,6 @@
 from dataclasses import replace
 from pathlib import Path
 
-from expexp_ros.agents.registry import SHIPPED, load_agent
 from expexp_ros.agents.seeds import SCORING_SEEDS
 from expexp_ros.errors import require_known
 from expexp_ros.evaluation.why_not.crafter import score_digger
@@ -12,6 +11,7 @@ from expexp_ros.evaluation.why_not.paper import fit_algorithm_1, fit_critics
 from expexp_ros.evaluation.why_not.tally import Scores, recent_experience
 from expexp_ros.progress import Advance, ignore
 from expexp_ros.why_not.fitting import Budget
+from expexp_ros.why_not.registry import SHIPPED, load_agent
 
 PAPER_BUDGET = Budget(1200, rounds=8)
 """For each of the paper's networks."""

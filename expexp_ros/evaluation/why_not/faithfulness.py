@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from sklearn.svm import SVC
 
-from expexp_ros.evaluation.why_not.reference import Reference
+from expexp_ros.agents.exact_returns import ExactReturns
 from expexp_ros.evaluation.why_not.tally import Influence, Tally, signs_of
 from expexp_ros.why_not.agent import Agent
 
@@ -24,7 +24,7 @@ class States:
     returns: np.ndarray
 
     @classmethod
-    def gather(cls, picks: Sequence[tuple[Reference, int, int]]) -> Self:
+    def gather(cls, picks: Sequence[tuple[ExactReturns, int, int]]) -> Self:
         """Each pick is a world's reference, a step of the episode and a row."""
         return cls(
             np.array([reference.observations[row] for reference, _, row in picks]),

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from expexp_ros.agents.exact_returns import ExactReturns, evaluate_policy
 from expexp_ros.evaluation.why_not.faithfulness import States, score_agreement, score_classifier
-from expexp_ros.evaluation.why_not.reference import Reference, solve
 from expexp_ros.evaluation.why_not.tally import (
     Influence,
     Scores,
@@ -39,13 +39,13 @@ def score_grid(
     agent: Agent, paper: Influence, seeds: range, size: float, advance: Advance
 ) -> Scores:
     tally, worlds = Tally(), max(4, round(size * WORLDS))
-    on_path: list[tuple[Reference, int, int]] = []
-    everywhere: list[tuple[Reference, int, int]] = []
+    on_path: list[tuple[ExactReturns, int, int]] = []
+    everywhere: list[tuple[ExactReturns, int, int]] = []
     for seed in seeds[:worlds]:
         rng = np.random.default_rng(seed)
         path = [(episode.copy(), chosen) for episode, chosen in choices_in(agent, seed)]
         envs: list[Any] = [episode.env for episode, _ in path]
-        reference, moved = solve(agent, envs[0]), _relocated(envs[0], rng)
+        reference, moved = evaluate_policy(agent, envs[0]), _relocated(envs[0], rng)
         on_path += [(reference, step, reference.row_of[env.pose]) for step, env in enumerate(envs)]
         everywhere += [(reference, 0, row) for row in reference.row_of.values()]
         for step in rng.permutation(len(path))[:STATES_PER_WORLD]:
@@ -119,7 +119,7 @@ def _score_causes(
         tally.add("look-alikes blamed", swapped is not None)
 
 
-def _score_near_misses(tally: Tally, findings: Findings, reference: Reference) -> None:
+def _score_near_misses(tally: Tally, findings: Findings, reference: ExactReturns) -> None:
     for name in near_misses(findings):
         assert findings.trials is not None
         column = findings.agent.predictors.profile.sources.index(name)
