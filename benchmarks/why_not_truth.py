@@ -22,7 +22,8 @@ from expexp_ros.why_not.registry import SHIPPED
 
 def score(folder: Path, name: str, seed: int, slip: float) -> Scores:
     model = folder / f"{name}-{seed}-{slip}"
-    seconds, scores = model / "seconds.json", model / "scores.json"
+    seconds = model / "seconds.json"
+    scores = model / "scores.json"
     if not seconds.exists():
         start = time.process_time()
         import_trainer(name)(model, seed, slip, 1.0, ignore)

@@ -39,7 +39,8 @@ def make_agent() -> Agent:
 
 def main() -> None:
     agent = make_agent()
-    runner, service = Runner(agent), WhyNotService(agent)
+    runner = Runner(agent)
+    service = WhyNotService(agent)
     for _ in range(2):
         service.record(runner.step())
     for action in problem.action_names:

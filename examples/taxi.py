@@ -34,14 +34,17 @@ problem = Problem(
 
 
 def learn_table() -> np.ndarray:
-    env, q = problem.make_env(), np.zeros((500, 6))
+    env = problem.make_env()
+    q = np.zeros((500, 6))
     for episode in range(2000):
-        (state, _), over = env.reset(seed=episode), False
+        state, _ = env.reset(seed=episode)
+        over = False
         while not over:
             action = q[state].argmax()
             after, reward, terminated, truncated, _ = env.step(action)
             q[state, action] = float(reward) + GAMMA * q[after].max() * (not terminated)
-            state, over = after, terminated or truncated
+            state = after
+            over = terminated or truncated
     return q
 
 
@@ -52,7 +55,8 @@ def make_agent() -> Agent:
 
 def main() -> None:
     agent = make_agent()
-    runner, service = Runner(agent), WhyNotService(agent)
+    runner = Runner(agent)
+    service = WhyNotService(agent)
     service.record(runner.step())
     for action in problem.action_names:
         print(f"Why not {action}? {service.ask(action).text}")

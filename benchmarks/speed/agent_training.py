@@ -13,15 +13,16 @@ from stable_baselines3.common.vec_env import DummyVecEnv
 from torch import nn
 
 from benchmarks.speed.row import Row
-from expexp_ros.agents.minigrid.env import PLANES, VIEW, RoomEnv, room_problem
-from expexp_ros.agents.minigrid.training import train_walker
+from expexp_ros.agents.minigrid.env import PLANES, VIEW, RoomEnv, make_room_problem
+from expexp_ros.agents.minigrid.training import train_networks
 from expexp_ros.agents.seeds import SCORING_SEEDS, TRAINING_SEEDS
 from expexp_ros.evaluation.why_not.evaluate import PAPER_BUDGET
 from expexp_ros.evaluation.why_not.paper import fit_algorithm_1
 from expexp_ros.progress import ignore
-from expexp_ros.why_not.sb3 import Recorder
+from expexp_ros.why_not.sb3 import ExperienceRecorder
 
-SUCCESS, ROOMS = 0.95, 500
+SUCCESS = 0.95
+ROOMS = 500
 CHECK_EVERY = 10_240
 PAPER_FRAMES = 1_221_120
 
@@ -31,7 +32,8 @@ class UntilSuccess(BaseCallback):
 
     def __init__(self) -> None:
         super().__init__()
-        self._start, self._reached = time.process_time(), False
+        self._start = time.process_time()
+        self._reached = False
 
     def _on_step(self) -> bool:
         if self.num_timesteps % CHECK_EVERY == 0:
@@ -78,7 +80,8 @@ class Convolutions(BaseFeaturesExtractor):
 
 def stock() -> float:
     """The settings of the paper's appendix A, and a network for each source by Algorithm 1."""
-    clock, recorder = UntilSuccess(), Recorder(room_problem())
+    clock = UntilSuccess()
+    recorder = ExperienceRecorder(make_room_problem())
     envs = DummyVecEnv([RoomEnv] * 20)
     network = {
         "features_extractor_class": Convolutions,
@@ -105,7 +108,7 @@ def stock() -> float:
 
 def shipped() -> float:
     clock = UntilSuccess()
-    train_walker(0, 0.0, 1.0, ignore, clock)
+    train_networks(0, 0.0, 1.0, ignore, clock)
     return clock.seconds()
 
 

@@ -17,15 +17,18 @@ from expexp_ros.why_not.problem import Problem
 from expexp_ros.why_not.registry import load_agent
 from expexp_ros.why_not.sb3 import InfluenceCallback
 
-REPEATS, UPDATES = 7, 10
+REPEATS = 7
+UPDATES = 10
 TRAINING_STEPS = 30_000
 
 
 def time_update() -> Row:
     """Crafter's shipped trunk with both families of heads, against one such network per source."""
     predictors: Any = load_agent("crafter").predictors
-    (features, actions), sources = predictors.shape, len(predictors.profile.sources)
-    width, size = predictors.heads.trunk[0].out_features, Budget().batch
+    features, actions = predictors.shape
+    sources = len(predictors.profile.sources)
+    width = predictors.heads.trunk[0].out_features
+    size = Budget().batch
     batch = (torch.rand(size, features) < 0.1).byte(), torch.randint(actions, (size,))
 
     def updater(networks: int, heads: int) -> Callable[[], None]:

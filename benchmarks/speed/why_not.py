@@ -37,7 +37,8 @@ def measure() -> Iterator[Row]:
 
 def _questions(name: str, count: int) -> Iterator[tuple[AgentStep, str]]:
     """One choice from each of some unseen episodes, and another action."""
-    runner, rng = Runner(name), np.random.default_rng(0)
+    runner = Runner(name)
+    rng = np.random.default_rng(0)
     for seed in SCORING_SEEDS[:count]:
         runner.reset(seed)
         steps = [runner.step()]
@@ -57,7 +58,8 @@ def _over_ros(name: str, questions: list[tuple[AgentStep, str]], needs: Callable
         ours = ros.node.create_client(ExplainWhyNot, "explain_why_not")
         ros.until(lambda: empty.service_is_ready() and ours.service_is_ready())
         time.sleep(1)
-        times, replies = [], []
+        times = []
+        replies = []
 
         def call(client: Any, request: Any) -> Callable[[], bool]:
             replies.append(client.call_async(request))

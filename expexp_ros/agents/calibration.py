@@ -3,7 +3,7 @@
 import numpy as np
 
 from expexp_ros.agents.exact_returns import evaluate_policy
-from expexp_ros.agents.seeds import training_seed
+from expexp_ros.agents.seeds import draw_training_seed
 from expexp_ros.why_not.agent import Agent
 from expexp_ros.why_not.predictors import Profile
 
@@ -15,7 +15,7 @@ def calibrate(agent: Agent, rng: np.random.Generator) -> Profile:
     env = agent.problem.make_env()
     gap_errors = []
     for _ in range(CALIBRATION_WORLDS):
-        env.reset(seed=training_seed(rng))
+        env.reset(seed=draw_training_seed(rng))
         exact = evaluate_policy(agent, env)
         errors = agent.predictors.predict(exact.observations).values.sum(1) - exact.returns[0]
         chosen = exact.choices[:, None]

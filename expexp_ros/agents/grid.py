@@ -52,10 +52,12 @@ class GridWorld(gym.Env, ABC):
     def point(self, pose: Pose) -> Point:
         return float(pose[0]), float(pose[1])
 
-    def slipped(self, action: int) -> int:
-        """The action that is carried out when the agent chooses `action`."""
-        if self.slip and (draw := self.np_random.random()) < self.slip:
-            return int(self.slips_to[action].cumsum().searchsorted(draw / self.slip, "right"))
+    def apply_slip(self, action: int) -> int:
+        """Draw the action that is carried out when the agent chooses `action`."""
+        if self.slip:
+            draw = self.np_random.random()
+            if draw < self.slip:
+                return int(self.slips_to[action].cumsum().searchsorted(draw / self.slip, "right"))
         return action
 
 
@@ -63,8 +65,11 @@ def rewards_in_info(transition: Transition) -> Mapping[str, float]:
     return transition.info["rewards"]
 
 
-def grid_problem(world: type[GridWorld], slip: float, **details: Any) -> Problem:
-    """The problem of a grid world, with interventions, paths and heat maps."""
+def make_grid_problem(world: type[GridWorld], slip: float, **details: Any) -> Problem:
+    """Describe a grid world, with interventions, paths and heat maps.
+
+    `details` are further fields of `Problem`.
+    """
     return Problem(
         partial(world, slip=slip),  # type: ignore[call-arg]
         rewards_in_info,

@@ -17,15 +17,16 @@ from expexp_ros.progress import Advance
 ENVIRONMENTS = 32
 
 
-class _Environments(DummyVecEnv):
-    """Without the deep copy of every `info`, which takes longer than a MiniGrid step."""
+class _LeanVecEnv(DummyVecEnv):
+    """Steps the environments without copying each `info`, which takes longer than the step."""
 
     @override
     def step_wait(self) -> Any:
         rows = []
         for env, action in zip(self.envs, self.actions.tolist(), strict=True):
             seen, reward, terminated, truncated, info = env.step(action)
-            if done := terminated or truncated:
+            done = terminated or truncated
+            if done:
                 info |= {"terminal_observation": seen, "TimeLimit.truncated": not terminated}
                 seen = env.reset()[0]
             rows.append((seen, reward, done, info))
@@ -36,7 +37,7 @@ class _Environments(DummyVecEnv):
 def make_ppo(make_env: Callable[[], gym.Env], seed: int, **settings: Any) -> PPO:
     model = PPO(
         "MlpPolicy",
-        _Environments([make_env] * ENVIRONMENTS),
+        _LeanVecEnv([make_env] * ENVIRONMENTS),
         policy_kwargs={
             "net_arch": LAYERS,
             "activation_fn": nn.ReLU,
@@ -50,8 +51,8 @@ def make_ppo(make_env: Callable[[], gym.Env], seed: int, **settings: Any) -> PPO
     return model
 
 
-def networks_of(model: PPO) -> ActorCritic:
-    """The model's own layers, shared and not copied."""
+def share_networks(model: PPO) -> ActorCritic:
+    """Make an `ActorCritic` of the model's own layers, so that training either changes both."""
     policy = model.policy
     networks = ActorCritic(policy.features_dim, gym.spaces.flatdim(model.action_space))
     networks.actor = nn.Sequential(*policy.mlp_extractor.policy_net, policy.action_net)
@@ -59,10 +60,13 @@ def networks_of(model: PPO) -> ActorCritic:
     return networks
 
 
-class Progress(BaseCallback):
+class ProgressCallback(BaseCallback):
+    """Reports how far a training of `steps` steps has come."""
+
     def __init__(self, steps: int, advance: Advance) -> None:
         super().__init__()
-        self._share, self._advance = ENVIRONMENTS / steps, advance
+        self._share = ENVIRONMENTS / steps
+        self._advance = advance
 
     @override
     def _on_step(self) -> bool:
@@ -70,6 +74,6 @@ class Progress(BaseCallback):
         return True
 
 
-def part(advance: Advance, share: float) -> Advance:
+def scale_advance(advance: Advance, share: float) -> Advance:
     """Report a stage that is `share` of the whole."""
     return lambda done: advance(share * done)

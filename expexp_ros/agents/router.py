@@ -8,7 +8,7 @@ from expexp_ros.agents.runner import make_step
 from expexp_ros.errors import ExpexpError
 from expexp_ros.house.plan import DIRECTIONS, SAFE, WET_FLOOR, Cell, House
 from expexp_ros.why_not.agent import Agent
-from expexp_ros.why_not.episode import State
+from expexp_ros.why_not.episode import Replay
 from expexp_ros.why_not.registry import load_agent
 from expexp_ros.why_not.step import AgentStep
 
@@ -21,7 +21,7 @@ class Router:
 
     @classmethod
     def load(cls, model: Path | None = None) -> Self:
-        """The shipped route policy, or the one in `model`."""
+        """Load the shipped route policy, or the one in `model`."""
         return cls(load_agent("house", model))
 
     def choose(
@@ -34,15 +34,15 @@ class Router:
         episode_id: str,
         step: int,
     ) -> AgentStep:
-        """The move from `cell`, which may be any cell of the plan, even a wall."""
+        """Choose the move from `cell`, which may be any cell of the plan, even a wall."""
         observation = observe(house, cell, goal_cell)
-        trip = {"rows": house.rows, "cell": [*map(int, cell)], "goal": [*map(int, goal_cell)]}
-        state = State(seed=0, options=trip).model_dump_json()
+        options = {"rows": house.rows, "cell": [*map(int, cell)], "goal": [*map(int, goal_cell)]}
+        state = Replay(seed=0, options=options).model_dump_json()
         action = self._agent.act(observation[None])[0]
         return make_step(self._agent, observation, action, robot_id, episode_id, step, state)
 
     def plan(self, house: House, cell: Cell, goal_cell: Cell) -> list[Cell]:
-        """The cells that the policy drives through, from `cell` to `goal_cell`, both included."""
+        """List the cells of the policy's route from `cell` to `goal_cell`, both included."""
         route = [cell]
         while cell != goal_cell:
             action = self._agent.act(observe(house, cell, goal_cell)[None])[0]

@@ -22,16 +22,17 @@ def make_step(
     step: int = 0,
     state: str = "",
 ) -> AgentStep:
-    """The record of a choice, for whoever runs the policy. `observation` is flat.
+    """Make the record of a choice, for whoever runs the policy. `observation` is flat.
 
     Without a `state`, questions about it are answered from the predictors alone.
     """
-    names, seen = agent.problem.action_names, observation.astype(np.float32)
+    names = agent.problem.action_names
+    seen = observation.astype(np.float32)
     return AgentStep(robot_id, episode_id, step, agent.policy_id, seen, names[action], names, state)
 
 
 class Runner:
-    """Not thread-safe. Pausing is not calling `step`."""
+    """Plays an agent's episodes, and gives the record of each choice. It is not thread-safe."""
 
     def __init__(
         self, agent: str | Agent, robot_id: str = "agent", seed: int = 0, model: Path | None = None
@@ -60,15 +61,18 @@ class Runner:
         """Let the policy choose and act. Returns the choice, with the state before it."""
         if self.done:
             self.reset()
-        episode, seen = self._episode, self._episode.observation
+        episode = self._episode
+        seen = self._episode.observation
         action = int(self.agent.act(seen[None])[0])
-        ids = self.robot_id, self.episode_id, len(episode.actions)
-        choice = make_step(self.agent, seen, action, *ids, episode.state())
+        step = len(episode.actions)
+        choice = make_step(
+            self.agent, seen, action, self.robot_id, self.episode_id, step, episode.state()
+        )
         episode.step(action)
         return choice
 
     def render(self) -> np.ndarray | None:
-        """The environment as it is now, height by width by RGB, if it can render to an array."""
+        """Draw the environment, height by width by RGB, if it can render to an array."""
         env = self._episode.env
         try:
             return np.asarray(env.render(), np.uint8) if env.render_mode == "rgb_array" else None

@@ -8,5 +8,5 @@ SCORING_SEEDS = range(5_000_000, 6_000_000)
 TRAINING_SEEDS = range(FIRST_SEED, 2**31)
 
 
-def training_seed(rng: np.random.Generator) -> int:
+def draw_training_seed(rng: np.random.Generator) -> int:
     return int(rng.integers(TRAINING_SEEDS.start, TRAINING_SEEDS.stop))

@@ -15,7 +15,7 @@ from expexp_ros.yaml_file import Schema
 VERSION = 1
 
 
-class Training(Schema):
+class TrainingConfig(Schema):
     """How an agent was trained."""
 
     seed: int
@@ -23,13 +23,15 @@ class Training(Schema):
     profile: Profile
 
 
-def save_agent(folder: Path, name: str, training: Training, networks: nn.Module) -> None:
+def save_agent(folder: Path, name: str, training: TrainingConfig, networks: nn.Module) -> None:
     save_model(folder, f"{name} agent", VERSION, training.model_dump(), networks.state_dict())
 
 
 @contextmanager
-def loading_agent(folder: Path, name: str) -> Iterator[tuple[Training, Mapping[str, torch.Tensor]]]:
+def loading_agent(
+    folder: Path, name: str
+) -> Iterator[tuple[TrainingConfig, Mapping[str, torch.Tensor]]]:
     """Yield the stored parts, and report in one line any that do not fit."""
     config, tensors = load_model(folder, f"{name} agent", VERSION)
     with building_from(folder):
-        yield Training.model_validate(config), tensors
+        yield TrainingConfig.model_validate(config), tensors

@@ -10,14 +10,15 @@ from expexp_ros.nodes.support.player import SEEDS, PlayerNode, declare_agent
 
 
 class AgentRunnerNode(PlayerNode):
-    """A step counts as one simulated second."""
+    """Publishes an agent's choices and its picture. A step counts as one simulated second."""
 
     def __init__(self) -> None:
         super().__init__("agent_runner", "agent", tick=1.0)
         self.status.simulator, model = declare_agent(self)
         self._runner = Runner(self.status.simulator, self.robot_id, self.seed, model)
         self._views = self.create_publisher(msg.AgentView, "agent_view", qos.RECENT)
-        self._steps, self._shown = 0, ("", 0)
+        self._steps = 0
+        self._shown = ("", 0)
         self.every(0.5, self._show)
         self._announce(self.status.RUNNING)
 
@@ -41,15 +42,21 @@ class AgentRunnerNode(PlayerNode):
 
     def _show(self) -> None:
         """Render the environment as it is now, once, and only while someone listens."""
-        runner, moment = self._runner, (self._runner.episode_id, self._steps)
-        if moment != self._shown and self._views.get_subscription_count():
-            self._shown = moment
-            if (picture := runner.render()) is not None:
-                about = {"robot_id": self.robot_id, "episode_id": moment[0], "step": moment[1]}
-                header = header_to_ros(self.now())
-                self._views.publish(
-                    agent_view_to_ros(picture, runner.extent(), header=header, **about)
-                )
+        moment = self._runner.episode_id, self._steps
+        if moment == self._shown or not self._views.get_subscription_count():
+            return
+        self._shown = moment
+        picture = self._runner.render()
+        if picture is not None:
+            view = agent_view_to_ros(
+                picture,
+                self._runner.extent(),
+                header=header_to_ros(self.now()),
+                robot_id=self.robot_id,
+                episode_id=self._runner.episode_id,
+                step=self._steps,
+            )
+            self._views.publish(view)
 
     def _announce(self, outcome: int) -> None:
         self.announce(

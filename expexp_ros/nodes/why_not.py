@@ -17,12 +17,12 @@ from expexp_ros.task.events import remember
 from expexp_ros.task.tracker import LATE_SECONDS, MAX_ROBOTS
 from expexp_ros.viewer.ways import draw_ways
 from expexp_ros.why_not.answer import MODES
-from expexp_ros.why_not.places import actions_to
+from expexp_ros.why_not.places import find_actions_to
 from expexp_ros.why_not.service import WhyNotService
 
 
 class WhyNotNode(BaseNode):
-    """Runs in a process of its own, so that a slow answer holds up nothing else."""
+    """Serves `explain_why_not`, in a process of its own so that a slow answer delays nothing."""
 
     def __init__(self) -> None:
         super().__init__("why_not")
@@ -57,8 +57,8 @@ class WhyNotNode(BaseNode):
         step = None if request.step == -1 else request.step
         mode = request.mode or self.get_parameter("mode").value
         try:
-            about = request.robot_id, request.episode_id, step
-            answer = self._service.ask(self._actions_of(request, about), *about, mode)
+            actions = self._read_actions(request, step)
+            answer = self._service.ask(actions, request.robot_id, request.episode_id, step, mode)
         except ExpexpError as error:
             return ExplainWhyNot.Response(success=False, message=str(error))
         except Exception as error:  # noqa: BLE001 (a user's environment may raise anything)
@@ -68,14 +68,13 @@ class WhyNotNode(BaseNode):
         self._paths.show(answer)
         return answer_to_ros(answer)
 
-    def _actions_of(
-        self, request: ExplainWhyNot.Request, about: tuple[str, str, int | None]
-    ) -> list[str]:
+    def _read_actions(self, request: ExplainWhyNot.Request, step: int | None) -> list[str]:
         if not request.place:
             return list(request.actions)
         if request.actions:
             raise ExpexpError("Ask about actions or about a place, not both.")
-        return actions_to(self._service, (request.place[0].x, request.place[0].y), *about)
+        place = request.place[0].x, request.place[0].y
+        return find_actions_to(self._service, place, request.robot_id, request.episode_id, step)
 
     def _health(self) -> Health:
         level, text, values = self._input.health()

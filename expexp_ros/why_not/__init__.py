@@ -9,6 +9,6 @@ Entry points, none of which needs ROS:
   `sb3.InfluenceCallback` turn it into an `agent.Agent`, which both of the above accept.
 - `plots` draws heat maps and the influence timeline.
 
-An answer is made in `explain`: `rollouts` tries both ways, `verdict` weighs them, `causes` tests
-what the choice depends on, and `wording` says it.
+`explain` makes an answer: `findings` gathers the evidence, from `rollouts` and from the
+`predictors`, and `wording` says it.
 """

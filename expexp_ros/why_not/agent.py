@@ -29,13 +29,15 @@ class Agent:
     """The agent's own estimate of the value of flat observations, if it has one."""
 
     def __post_init__(self) -> None:
-        if self.predictors.shape != (shape := (self.features, len(self.problem.action_names))):
+        shape = self.features, len(self.problem.action_names)
+        if self.predictors.shape != shape:
             raise ExpexpError(
                 f"The predictors do not fit this environment: they take (features, actions) = "
                 f"{self.predictors.shape}, and it has {shape}."
             )
         sources = self.predictors.profile.sources
-        if missing := [name for name in self.problem.removals if name not in sources]:
+        missing = [name for name in self.problem.removals if name not in sources]
+        if missing:
             raise ExpexpError(
                 f"There is a removal for {missing[0]!r}, which the rewards function never "
                 f"named. The sources are: {', '.join(sources)}."
@@ -49,9 +51,11 @@ class Agent:
 
     @property
     def tolerance(self) -> float:
+        """The largest difference in return that is a tie."""
         return self.problem.tolerance or 0.01 * float(self.predictors.profile.peaks.max())
 
     def act(self, observations: np.ndarray) -> np.ndarray:
+        """Choose an action for each row of flat observations."""
         if self.policy is None:
             raise ExpexpError(f"{self.policy_id} is known only from logs, so it cannot be run.")
         return self.policy(observations)

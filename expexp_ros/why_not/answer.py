@@ -6,7 +6,8 @@ from enum import StrEnum
 MODES = ("aggregated", "local", "heatmap", "q_values", "paper", "paper_local")
 """`aggregated` and `local` are checked answers. The others are the paper's study conditions."""
 
-ROLLOUTS, PREDICTORS = "rollouts", "predictors"
+ROLLOUTS = "rollouts"
+PREDICTORS = "predictors"
 
 
 class Verdict(StrEnum):

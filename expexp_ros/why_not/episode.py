@@ -17,8 +17,8 @@ MAX_REPLAY = 1000
 MAX_STATE_LENGTH = 10_000
 
 
-class State(Schema):
-    """A state as the way to reach it: reset with a seed and options, then take actions."""
+class Replay(Schema):
+    """The recipe for a state: reset with a seed and options, then take actions."""
 
     version: Literal[1] = 1
     seed: StrictInt = Field(ge=0, lt=2**63)
@@ -27,7 +27,7 @@ class State(Schema):
 
 
 def stack_frames(frames: list[np.ndarray], count: int) -> np.ndarray:
-    """The latest flat observations, oldest first, then a 1 for each that the episode has had."""
+    """Join the latest flat observations, oldest first, and a 1 for each that the episode had."""
     if count == 1:
         return frames[-1]
     missing = count - len(frames)
@@ -39,18 +39,21 @@ class Episode:
     """An environment seen through flat observations and named rewards."""
 
     def __init__(self, problem: Problem, frames: int = 1) -> None:
-        self.problem, self.env = problem, problem.make_env()
+        self.problem = problem
+        self.env = problem.make_env()
         self._frame_count = frames
         self.over = True
 
     def reset(self, seed: int, options: dict[str, Any] | None = None) -> None:
-        self._start = State(seed=seed, options=options)
+        self._start = Replay(seed=seed, options=options)
         self.actions: list[int] = []
-        self.terminated = self.over = False
+        self.terminated = False
+        self.over = False
         self._frames: list[np.ndarray] = []
         self._see(self.env.reset(seed=seed, options=options)[0])
 
     def step(self, action: int) -> Mapping[str, float]:
+        """Take an action, and return its reward by source."""
         seen, reward, self.terminated, truncated, info = self.env.step(action)
         rewards = self.problem.split_reward(
             Transition(self._seen, action, float(reward), seen, self.terminated, truncated, info)
@@ -68,15 +71,17 @@ class Episode:
             self.observation = stack_frames(self._frames, self._frame_count)
 
     def copy(self, seed: int | None = None) -> "Episode":
-        """An independent copy. With a seed, its luck from here on is its own."""
-        twin, memo = copy.copy(self), {}
-        if seed is not None:
-            # Copying a generator takes longer than making one.
-            memo[id(self.env.unwrapped.np_random)] = luck = np.random.default_rng(seed)
-        twin.env, twin.actions = copy.deepcopy(self.env, memo), list(self.actions)
-        if seed is not None:
-            twin.env.unwrapped.np_random = luck
-        return twin
+        """Make an independent copy. With a seed, it draws from a generator of its own."""
+        clone = copy.copy(self)
+        clone.actions = list(self.actions)
+        if seed is None:
+            clone.env = copy.deepcopy(self.env)
+        else:
+            rng = np.random.default_rng(seed)
+            # The memo saves copying the old generator, which takes longer than making one.
+            clone.env = copy.deepcopy(self.env, {id(self.env.unwrapped.np_random): rng})
+            clone.env.unwrapped.np_random = rng
+        return clone
 
     def remove(self, removal: Removal) -> bool:
         """Take something out of the environment. False if the agent can never see that."""
@@ -87,7 +92,7 @@ class Episode:
         return seen is not None
 
     def state(self) -> str:
-        """JSON for `restore`, or nothing if the episode is too long to replay."""
+        """Write JSON for `restore`, or nothing if the episode is too long to replay."""
         if len(self.actions) > MAX_REPLAY:
             return ""
         return json.dumps({**self._start.model_dump(), "actions": self.actions})
@@ -97,14 +102,14 @@ class Episode:
         if len(state) > MAX_STATE_LENGTH:
             raise ExpexpError(f"The state is longer than {MAX_STATE_LENGTH} characters.")
         try:
-            start = State.model_validate_json(state)
+            start = Replay.model_validate_json(state)
             if start.options and not self.problem.reset_options:
                 raise ValueError("this environment takes no options")
             self.reset(start.seed, start.options)
         except ValidationError as error:
-            problem = error.errors()[0]
-            where = "".join(f"{key}: " for key in problem["loc"])[:80]
-            raise ExpexpError(f"The recorded state is invalid: {where}{problem['msg']}.") from error
+            fault = error.errors()[0]
+            where = "".join(f"{key}: " for key in fault["loc"])[:80]
+            raise ExpexpError(f"The recorded state is invalid: {where}{fault['msg']}.") from error
         except ValueError as error:
             raise ExpexpError(f"The recorded state is invalid: {error}.") from error
         for action in start.actions:

@@ -13,7 +13,7 @@ MAX_BYTES = 1_000_000_000
 
 
 @dataclass(frozen=True)
-class Table:
+class TransitionTable:
     """Experience as arrays. All but `observations` have one row for each transition."""
 
     sources: tuple[str, ...]
@@ -27,8 +27,8 @@ class Table:
     successor: np.ndarray
     """The next transition of the same episode, or -1."""
 
-    def latest(self, count: int) -> "Table":
-        """The last `count` transitions."""
+    def latest(self, count: int) -> "TransitionTable":
+        """Keep the last `count` transitions."""
         first = max(0, len(self.actions) - count)
         used, rows = np.unique([self.before[first:], self.after[first:]], return_inverse=True)
         before, after = rows.reshape(2, -1)
@@ -44,15 +44,29 @@ class Table:
         )
 
 
+@dataclass(slots=True)
+class _Step:
+    """One row of a `TransitionTable`, while it is being gathered."""
+
+    before: int
+    after: int
+    action: int
+    rewards: Mapping[str, float]
+    terminated: bool
+    successor: int = -1
+
+
 class Experience:
-    """The whole history, since rare penalties come early. Equal observations are stored once."""
+    """A replay buffer for the predictors.
+
+    It keeps the whole history, since rare penalties come early. Equal observations are stored once.
+    """
 
     def __init__(self, sources: Iterable[str] = ()) -> None:
         self._sources = dict.fromkeys(sources)
         self._rows: dict[bytes, int] = {}
-        self._steps: list[list[int]] = []
-        self._rewards: list[Mapping[str, float]] = []
-        self._open: dict[Hashable, list[int]] = {}
+        self._steps: list[_Step] = []
+        self._unfinished: dict[Hashable, _Step] = {}
 
     def __len__(self) -> int:
         return len(self._steps)
@@ -75,14 +89,14 @@ class Experience:
             or len(self._rows) * observation.size * self._dtype.itemsize > MAX_BYTES
         ):
             self._forget_older_half()
-        step = [self._row(observation), self._row(next_observation), action, terminated, -1]
-        previous = self._open.pop(stream, None)
-        if previous is not None and previous[1] == step[0]:
-            previous[4] = len(self._steps)
+        paid = {name: reward for name, reward in rewards.items() if reward}
+        step = _Step(self._row(observation), self._row(next_observation), action, paid, terminated)
+        previous = self._unfinished.pop(stream, None)
+        if previous is not None and previous.after == step.before:
+            previous.successor = len(self._steps)
         if not (terminated or truncated):
-            self._open[stream] = step
+            self._unfinished[stream] = step
         self._steps.append(step)
-        self._rewards.append({name: reward for name, reward in rewards.items() if reward})
         self._sources.update(dict.fromkeys(rewards))
 
     def _row(self, observation: np.ndarray) -> int:
@@ -90,31 +104,33 @@ class Experience:
         return self._rows.setdefault(key, len(self._rows))
 
     def _forget_older_half(self) -> None:
-        first, old = len(self) // 2, list(self._rows)
-        self._rows, self._steps, self._rewards = {}, self._steps[first:], self._rewards[first:]
+        first = len(self) // 2
+        old = list(self._rows)
+        self._rows = {}
+        self._steps = self._steps[first:]
         for step in self._steps:
-            step[:2] = (self._rows.setdefault(old[row], len(self._rows)) for row in step[:2])
-            step[4] = max(step[4] - first, -1)
+            step.before = self._rows.setdefault(old[step.before], len(self._rows))
+            step.after = self._rows.setdefault(old[step.after], len(self._rows))
+            step.successor = max(step.successor - first, -1)
 
-    def table(self) -> Table:
+    def table(self) -> TransitionTable:
         if not self._steps or not self._sources:
             raise ExpexpError("There is nothing to learn from: no step named a source of reward.")
         columns = {name: index for index, name in enumerate(self._sources)}
         rewards = np.zeros((len(self), len(columns)), np.float32)
-        for row, named in enumerate(self._rewards):
-            for name, reward in named.items():
+        for row, step in enumerate(self._steps):
+            for name, reward in step.rewards.items():
                 rewards[row, columns[name]] = reward
         observations = np.frombuffer(bytearray().join(self._rows), self._dtype)
         if not (np.isfinite(observations).all() and np.isfinite(rewards).all()):
             raise ExpexpError("Some observations or rewards are not finite.")
-        before, after, actions, terminated, successor = np.array(self._steps).T
-        return Table(
-            tuple(columns),
-            observations.reshape(len(self._rows), -1),
-            before,
-            after,
-            actions,
-            rewards,
-            terminated.astype(bool),
-            successor,
+        return TransitionTable(
+            sources=tuple(columns),
+            observations=observations.reshape(len(self._rows), -1),
+            before=np.array([step.before for step in self._steps]),
+            after=np.array([step.after for step in self._steps]),
+            actions=np.array([step.action for step in self._steps], int),
+            rewards=rewards,
+            terminated=np.array([step.terminated for step in self._steps], bool),
+            successor=np.array([step.successor for step in self._steps]),
         )

@@ -10,12 +10,14 @@ import torch
 from expexp_ros.errors import ExpexpError
 from expexp_ros.progress import Advance, ignore
 from expexp_ros.why_not.agent import BatchPolicy
-from expexp_ros.why_not.experience import Table
+from expexp_ros.why_not.experience import TransitionTable
 from expexp_ros.why_not.network import Heads, NetworkPredictors
 from expexp_ros.why_not.predictors import NEARNESS_GAMMA, Profile
 
 CHUNK = 1024
-ADVANTAGE_WEIGHT, ADVANTAGE_CUTOFF = 0.06, 0.2
+LEARNING_RATE = 3e-3
+ADVANTAGE_WEIGHT = 0.06
+ADVANTAGE_CUTOFF = 0.2
 _VALUE_AND_ADVANTAGE = torch.tensor([[1.0, 1.0], [0.0, 1.0]])
 """From a head's shared term and its action's."""
 
@@ -42,8 +44,8 @@ class Budget:
 
 
 @dataclass(frozen=True)
-class Signal:
-    """What a network's heads learn. Each array has one entry, or column, for each head."""
+class HeadSpec:
+    """The value function that each head learns. Each array has an entry, or column, for each."""
 
     rewards: np.ndarray
     gamma: np.ndarray
@@ -60,7 +62,7 @@ def seeded(seed: int) -> Iterator[None]:
 
 
 @contextmanager
-def coarse_products() -> Iterator[None]:
+def bfloat16_matmul() -> Iterator[None]:
     """Multiply matrices in bfloat16 where the processor can, which halves the time to train."""
     before = torch.get_float32_matmul_precision()
     torch.set_float32_matmul_precision("medium")
@@ -70,7 +72,7 @@ def coarse_products() -> Iterator[None]:
         torch.set_float32_matmul_precision(before)
 
 
-def profile_of(table: Table, gamma: float) -> Profile:
+def make_profile(table: TransitionTable, gamma: float) -> Profile:
     if not 0 < gamma <= 1:
         raise ExpexpError(f"gamma must be above 0 and at most 1, not {gamma}.")
     return Profile(
@@ -82,8 +84,8 @@ def profile_of(table: Table, gamma: float) -> Profile:
     )
 
 
-def choices_of(policy: BatchPolicy | None, table: Table, actions: int) -> np.ndarray:
-    """The action for each observation: the policy's, or else the commonest logged (-1 if none)."""
+def find_choices(policy: BatchPolicy | None, table: TransitionTable, actions: int) -> np.ndarray:
+    """Find each observation's action: the policy's, or else the commonest logged (-1 if none)."""
     if policy is not None:
         return np.concatenate([policy(chunk) for chunk in _chunks(table.observations)])
     counts = np.zeros((len(table.observations), actions), int)
@@ -92,49 +94,44 @@ def choices_of(policy: BatchPolicy | None, table: Table, actions: int) -> np.nda
 
 
 def fit_predictors(
-    table: Table,
+    table: TransitionTable,
     policy: BatchPolicy | None,
     actions: int,
     gamma: float,
     budget: Budget,
     advance: Advance = ignore,
 ) -> NetworkPredictors:
-    """Both families of heads for `policy`, whichever policies gathered the experience."""
-    profile, count = profile_of(table, gamma), len(table.sources)
-    signal = Signal(
+    """Fit both families of heads for `policy`, whichever policies gathered the experience."""
+    profile = make_profile(table, gamma)
+    count = len(table.sources)
+    spec = HeadSpec(
         np.hstack([table.rewards, np.abs(table.rewards)]),
         np.repeat([gamma, NEARNESS_GAMMA], count),
         np.repeat([True, False], count),
     )
     with seeded(budget.seed):
         predictors = NetworkPredictors(profile, table.observations.shape[1], actions, budget.width)
-        fit(predictors.heads, table, choices_of(policy, table, actions), signal, budget, advance)
+        fit(predictors.heads, table, find_choices(policy, table, actions), spec, budget, advance)
     for action in np.unique(table.actions):
         rows = table.before[table.actions == action]
         mean, variance = _moments(table.observations, rows)
         predictors.tried[action] = len(rows)
-        predictors.mean[action], predictors.variance[action] = mean, variance
+        predictors.mean[action] = mean
+        predictors.variance[action] = variance
     return predictors
 
 
 def fit(
     heads: Heads,
-    table: Table,
+    table: TransitionTable,
     choices: np.ndarray,
-    signal: Signal,
+    spec: HeadSpec,
     budget: Budget,
     advance: Advance = ignore,
 ) -> None:
-    """Each round computes every transition's target, then regresses on their means."""
+    """Fit heads in rounds: compute every transition's target, then regress on their means."""
     observations = torch.from_numpy(table.observations)
-    mean, variance = _moments(table.observations, np.arange(len(observations)))
-    flags = (
-        (observations.amin(0) >= 0)
-        & (observations.amax(0) <= 1)
-        & (variance >= mean * (1 - mean) - 1e-6)
-    )
-    heads.offset[:] = torch.where(flags, 0, mean)
-    heads.spread[:] = torch.where(flags | (variance == 0), 1, variance.sqrt())
+    _standardise_inputs(heads, table.observations)
 
     # A time limit after which no action is known leaves nothing to bootstrap from.
     usable = np.flatnonzero(table.terminated | (choices[table.after] >= 0))
@@ -147,26 +144,28 @@ def fit(
             (table.before * stride + table.actions)[usable], return_inverse=True, return_counts=True
         ),
     )
-    rows, actions = pairs // stride, pairs % stride
+    rows = pairs // stride
+    actions = pairs % stride
     odds = counts**budget.frequency
     if budget.advantage:
         other = actions != torch.from_numpy(choices)[rows]
         odds[other] *= odds[~other].sum() / odds[other].sum()
     optimiser = torch.optim.AdamW(
-        heads.parameters(), 3e-3, weight_decay=budget.weight_decay, fused=True
+        heads.parameters(), LEARNING_RATE, weight_decay=budget.weight_decay, fused=True
     )
     each = max(1, budget.updates // budget.rounds)
     for done in range(budget.rounds):
-        targets = _targets(heads, table, choices, signal, budget.trace if done else None)
+        targets = _compute_targets(heads, table, choices, spec, budget.trace if done else None)
         means = torch.zeros(len(pairs), *targets.shape[1:])
         means.index_add_(0, pair_of, targets[torch.from_numpy(usable)])
         means /= counts[:, None, None]
         if done == 0:
-            weights = _calibrate(heads, means[:, 0], signal, budget)
+            weights = _scale_outputs(heads, means[:, 0], spec, budget)
         if budget.advantage:
             # Other actions' returns would drag the shared term down by the outliers cut off.
-            means[:, 0].masked_fill_(other[:, None] & torch.from_numpy(signal.on_policy), torch.nan)
-        optimiser.param_groups[0]["lr"] = 3e-3 * min(1, 1.5 * (1 - (done + 0.5) / budget.rounds))
+            means[:, 0].masked_fill_(other[:, None] & torch.from_numpy(spec.on_policy), torch.nan)
+        left = 1 - (done + 0.5) / budget.rounds
+        optimiser.param_groups[0]["lr"] = LEARNING_RATE * min(1, 1.5 * left)
         drawn = torch.multinomial(odds, each * budget.batch, replacement=True)
         for batch in drawn.view(each, -1):
             seen = observations.index_select(0, rows[batch])
@@ -174,15 +173,27 @@ def fit(
         advance(1 / budget.rounds)
 
 
-def _calibrate(heads: Heads, returns: torch.Tensor, signal: Signal, budget: Budget) -> torch.Tensor:
+def _standardise_inputs(heads: Heads, observations: np.ndarray) -> None:
+    """Give each feature mean 0 and variance 1, except those that are only ever 0 or 1."""
+    mean, variance = _moments(observations, np.arange(len(observations)))
+    tensor = torch.from_numpy(observations)
+    in_unit_range = (tensor.amin(0) >= 0) & (tensor.amax(0) <= 1)
+    binary = in_unit_range & (variance >= mean * (1 - mean) - 1e-6)
+    heads.offset[:] = torch.where(binary, 0, mean)
+    heads.spread[:] = torch.where(binary | (variance == 0), 1, variance.sqrt())
+
+
+def _scale_outputs(
+    heads: Heads, returns: torch.Tensor, spec: HeadSpec, budget: Budget
+) -> torch.Tensor:
     """Scale the heads to their returns. Gives the weights of the errors, as for `update`."""
-    floor = 0.2 * torch.from_numpy(np.abs(signal.rewards).max(0)) + 1e-6
+    floor = 0.2 * torch.from_numpy(np.abs(spec.rewards).max(0)) + 1e-6
     scale = returns.square().mean(0).sqrt().maximum(floor)
-    fine = torch.from_numpy(signal.on_policy & bool(budget.advantage))
+    fine = torch.from_numpy(spec.on_policy & bool(budget.advantage))
     heads.scale[:] = torch.stack([scale, torch.where(fine, (budget.advantage or 1) * scale, scale)])
     # Large heads matter most to the sum, but none may be ignored.
     weights = (scale / scale.max()).clamp(min=0.05) / heads.scale**2
-    weights[1] *= ADVANTAGE_WEIGHT * fine
+    weights[1] *= torch.where(fine, ADVANTAGE_WEIGHT, 0.0)
     return weights
 
 
@@ -194,7 +205,7 @@ def update(
     targets: torch.Tensor,
     weights: torch.Tensor,
 ) -> None:
-    """One gradient step of every head.
+    """Take one gradient step of every head.
 
     `weights`, and each row of `targets`, hold each head's value and then its advantage. A target
     that is NaN is left out.
@@ -210,36 +221,43 @@ def update(
 
 
 @torch.no_grad()
-def _targets(
-    heads: Heads, table: Table, choices: np.ndarray, signal: Signal, trace: float | None
+def _compute_targets(
+    heads: Heads, table: TransitionTable, choices: np.ndarray, spec: HeadSpec, trace: float | None
 ) -> torch.Tensor:
-    """By transition, the returns and the advantages of each head.
+    """Compute each head's return and advantage, by transition.
 
     The returns are Watkins's Q(lambda) for on-policy heads, and one-step for the others. Both
     bootstrap through a time limit, and never through a true ending. Without a `trace`, they are
     those of whole episodes, whoever earned them: a quick start for distant rewards.
 
-    An advantage looks one step ahead, so the luck of the rest of the episode is not in it.
+    An advantage looks one step ahead, so the noise of the rest of the episode is not in it.
     """
-    on_policy, gamma = torch.from_numpy(signal.on_policy), torch.tensor(signal.gamma).float()
+    on_policy = torch.from_numpy(spec.on_policy)
+    gamma = torch.tensor(spec.gamma).float()
     parts = []
     for seen, chosen in zip(_chunks(table.observations), _chunks(choices), strict=True):
         q = heads(torch.from_numpy(seen))
         parts.append(q[np.arange(len(q)), :, chosen].where(on_policy, q.amax(2)))
     values = torch.cat(parts)
-    ahead = gamma * values[table.after] * torch.from_numpy(~table.terminated[:, None])
-    returns = torch.from_numpy(signal.rewards) + ahead
+    ahead = gamma * values[table.after]
+    ahead[torch.from_numpy(table.terminated)] = 0
+    returns = torch.from_numpy(spec.rewards) + ahead
     other = table.actions != choices[table.before]
-    advantages = (returns - values[table.before]) * torch.from_numpy(other[:, None] & bool(trace))
+    advantages = returns - values[table.before] if trace else torch.zeros_like(returns)
+    advantages[torch.from_numpy(~other)] = 0
     if on_policy.any():
-        traced = (table.successor >= 0) & ((trace is None) | ~other[table.successor])
-        share = torch.from_numpy(traced[:, None]) * (1.0 if trace is None else trace)
-        sums, carried = (returns - share * ahead)[:, on_policy], share * gamma[on_policy]
+        traced = table.successor >= 0
+        if trace is not None:
+            traced &= ~other[table.successor]
+        share = torch.where(torch.from_numpy(traced[:, None]), 1.0 if trace is None else trace, 0.0)
+        sums = (returns - share * ahead)[:, on_policy]
+        carried = share * gamma[on_policy]
         successor = torch.from_numpy(table.successor).clamp(min=0)
         # Each return is that plus `carried` times its successor's. A pass doubles the steps summed.
         while carried.max() > 1e-4:
             sums.addcmul_(carried, sums.index_select(0, successor))
-            carried, successor = carried * carried.index_select(0, successor), successor[successor]
+            carried = carried * carried.index_select(0, successor)
+            successor = successor[successor]
         returns[:, on_policy] = sums
     return torch.stack([returns, advantages], 1)
 
@@ -249,7 +267,7 @@ def _chunks(rows: np.ndarray) -> list[np.ndarray]:
 
 
 def _moments(observations: np.ndarray, rows: np.ndarray) -> tuple[torch.Tensor, torch.Tensor]:
-    """The mean and the variance of some rows, without holding them all as floats."""
+    """Compute the mean and the variance of some rows, without holding them all as floats."""
     total, squares = torch.zeros(2, observations.shape[1], dtype=torch.float64)
     for chunk in _chunks(rows):
         values = torch.from_numpy(observations[chunk]).double()

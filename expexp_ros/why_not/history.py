@@ -12,7 +12,10 @@ MAX_STEPS = 500
 
 
 class History:
-    """Bounded and thread-safe. The robot that has been silent longest is forgotten first."""
+    """Keeps the choices that can be asked about.
+
+    It is bounded and thread-safe. The robot that has been silent longest is forgotten first.
+    """
 
     def __init__(self) -> None:
         self._lock = Lock()
@@ -37,7 +40,7 @@ class History:
                 self._robots.pop(robot_id, None)
 
     def find(self, robot_id: str, episode_id: str, step: int | None) -> AgentStep:
-        """Whatever is left out means the latest: robot heard from, episode, step."""
+        """Look up a choice. What is left out means the latest: robot heard from, episode, step."""
         with self._lock:
             if not self._robots:
                 raise ExpexpError("The agent has made no choice yet, so there is none to explain.")
@@ -50,7 +53,8 @@ class History:
         if latest is None:
             episodes = dict.fromkeys(one.episode_id for one in newest_first)
             raise UnknownNameError("episode", episode_id, list(episodes)[:10])
-        robot_id, episode_id = latest.robot_id, latest.episode_id
+        robot_id = latest.robot_id
+        episode_id = latest.episode_id
         steps = {
             one.step: one
             for one in reversed(newest_first)

@@ -1,6 +1,7 @@
 """Make an agent that can be asked, from a frozen policy or from logs."""
 
 import hashlib
+import math
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -22,7 +23,7 @@ type Policy = Callable[[Any], Any]
 """From one observation, as the environment gives it, to the action."""
 
 DEFAULT_BUDGET = Budget()
-SIDE_BY_SIDE = 16
+PARALLEL_EPISODES = 16
 FIRST_SEED = 10_000_000
 """Predictors train on episodes from this seed up, which leaves the lower ones for scoring."""
 
@@ -39,7 +40,8 @@ def from_policy(
         raise ExpexpError(
             "from_policy tries random actions, so it needs a simulation. Use from_log."
         )
-    experience, batched = Experience(problem.consequences), _batched(problem, policy)
+    experience = Experience(problem.consequences)
+    batched = _batch_policy(problem, policy)
     play(problem, batched, experience, steps, np.random.default_rng(budget.seed))
     actions = len(problem.action_names)
     return with_predictors(
@@ -59,7 +61,8 @@ def from_log(
     Without `policy`, the agent is taken to do what the log shows most often, and is answered
     from the predictors alone.
     """
-    experience, actions = Experience(problem.consequences), len(problem.action_names)
+    experience = Experience(problem.consequences)
+    actions = len(problem.action_names)
     for index, step in enumerate(transitions):
         if not 0 <= step.action < actions:
             raise ExpexpError(
@@ -73,7 +76,7 @@ def from_log(
             step.terminated,
             step.truncated,
         )
-    batched = None if policy is None else _batched(problem, policy)
+    batched = None if policy is None else _batch_policy(problem, policy)
     return with_predictors(
         problem, policy, fit_predictors(experience.table(), batched, actions, gamma, budget)
     )
@@ -83,12 +86,12 @@ def with_predictors(
     problem: Problem, policy: Policy | None, predictors: NetworkPredictors
 ) -> Agent:
     """Join a policy to the predictors that were trained for it."""
-    batched = None if policy is None else _batched(problem, policy)
+    batched = None if policy is None else _batch_policy(problem, policy)
     return Agent(problem, batched, predictors, fingerprint("agent", predictors))
 
 
 def fingerprint(name: str, network: nn.Module) -> str:
-    """A policy id that changes with the weights."""
+    """Make a policy id that changes with the weights."""
     weights = safetensors.torch.save(network.state_dict())
     return f"{name}-{hashlib.sha256(weights).hexdigest()[:8]}"
 
@@ -103,15 +106,15 @@ def play(
     advance: Advance = ignore,
 ) -> None:
     """Gather experience. Random actions show what the policy's own choices never would."""
-    episodes = [Episode(problem) for _ in range(SIDE_BY_SIDE)]
-    rounds = -(-steps // SIDE_BY_SIDE)
+    episodes = [Episode(problem) for _ in range(PARALLEL_EPISODES)]
+    rounds = math.ceil(steps / PARALLEL_EPISODES)
     for _ in range(rounds):
         for episode in episodes:
             if episode.over or len(episode.actions) >= problem.horizon:
                 episode.reset(int(rng.integers(FIRST_SEED, 2**31)))
         seen = np.array([episode.observation for episode in episodes])
-        guesses = rng.integers(len(problem.action_names), size=SIDE_BY_SIDE)
-        actions = np.where(rng.random(SIDE_BY_SIDE) < exploration, guesses, policy(seen))
+        guesses = rng.integers(len(problem.action_names), size=PARALLEL_EPISODES)
+        actions = np.where(rng.random(PARALLEL_EPISODES) < exploration, guesses, policy(seen))
         for episode, before, action in zip(episodes, seen, actions.tolist(), strict=True):
             rewards = episode.step(action)
             experience.add(
@@ -121,12 +124,12 @@ def play(
                 episode.observation,
                 episode.terminated,
                 episode.over,
-                episode,
+                stream=episode,
             )
         advance(1 / rounds)
 
 
-def _batched(problem: Problem, policy: Policy) -> BatchPolicy:
+def _batch_policy(problem: Problem, policy: Policy) -> BatchPolicy:
     observations, actions = problem.spaces
 
     def act(flat: np.ndarray) -> int:

@@ -11,7 +11,8 @@ from torch import nn
 from expexp_ros.model_files import building_from, load_model, save_model
 from expexp_ros.why_not.predictors import Prediction, Predictors, Profile
 
-KIND, VERSION = "influence predictors", 1
+KIND = "influence predictors"
+VERSION = 1
 MAX_TOP = 128
 """The width of the last hidden layer, which every head and action pays for."""
 
@@ -48,14 +49,14 @@ class Heads(nn.Module):
         return (out[:, :1] * self.scale[0]).addcmul(out[:, 1:], self.scale[1]).transpose(1, 2)
 
     def terms(self, observations: torch.Tensor, actions: torch.Tensor) -> torch.Tensor:
-        """By observation, term and head: the shared term, and that of one action."""
+        """Give the shared term and that of one action, by observation, term and head."""
         out = self._raw(observations)
         wanted = torch.stack([torch.zeros_like(actions), actions + 1], 1)
         return out.gather(1, wanted[..., None].expand(-1, -1, out.shape[2])) * self.scale
 
 
 class NetworkPredictors(Predictors, nn.Module):
-    """The heads, and a summary of the observations in which each action was tried."""
+    """Predictors that can be saved: the heads, and statistics of where each action was tried."""
 
     tried: torch.Tensor
     mean: torch.Tensor
@@ -63,7 +64,8 @@ class NetworkPredictors(Predictors, nn.Module):
 
     def __init__(self, profile: Profile, features: int, actions: int, width: int) -> None:
         super().__init__()
-        self.profile, self.shape = profile, (features, actions)
+        self.profile = profile
+        self.shape = (features, actions)
         self.heads = Heads(features, 2 * len(profile.sources), actions, width)
         self.register_buffer("tried", torch.zeros(actions))
         self.register_buffer("mean", torch.zeros(actions, features))
@@ -86,13 +88,15 @@ class NetworkPredictors(Predictors, nn.Module):
         return Prediction(values.clip(floor[:, None], ceiling[:, None]), nearness)
 
     @override
-    def familiarity(self, observation: np.ndarray) -> np.ndarray:
-        """A feature z deviations from its mean was matched by at most 1 / (1 + z^2) of the steps
-        (Cantelli's inequality). For one-hot observations this is the count of visits."""
-        squared = (observation.astype(float) - self.mean.numpy()) ** 2 / (
-            self.variance.numpy() + 1e-12
-        )
-        return self.tried.numpy() / (1 + squared.max(1))
+    def pseudo_counts(self, observation: np.ndarray) -> np.ndarray:
+        """Bound each action's count of similar steps by the most unusual feature.
+
+        A feature z deviations from its mean was matched by at most 1 / (1 + z^2) of the steps
+        (Cantelli's inequality). For one-hot observations this is the count of visits.
+        """
+        deviations = observation.astype(float) - self.mean.numpy()
+        squared_scores = deviations**2 / (self.variance.numpy() + 1e-12)
+        return self.tried.numpy() / (1 + squared_scores.max(1))
 
     @classmethod
     def from_tensors(cls, profile: Profile, tensors: Mapping[str, torch.Tensor]) -> Self:

@@ -11,12 +11,12 @@ from expexp_ros.errors import ExpexpError
 from expexp_ros.why_not.agent import Agent
 from expexp_ros.why_not.answer import HeatMap
 from expexp_ros.why_not.episode import Episode
-from expexp_ros.why_not.rollouts.pairs import Rollout, roll_out
-from expexp_ros.why_not.wording.conditions import heat_maps
+from expexp_ros.why_not.heat_maps import make_heat_maps
+from expexp_ros.why_not.rollouts.rollout import Rollout, roll_out
 
 
 def plot_heat_maps(maps: Sequence[HeatMap], y_down: bool = False) -> Figure:
-    """One panel for each map. Cells where the agent cannot stand are blank."""
+    """Draw one panel for each map. Cells where the agent cannot stand are blank."""
     figure = Figure(figsize=(3.6 * len(maps), 3), layout="constrained")
     for axes, heat in zip(figure.subplots(1, len(maps), squeeze=False)[0], maps, strict=True):
         points = np.array(heat.points)
@@ -29,19 +29,21 @@ def plot_heat_maps(maps: Sequence[HeatMap], y_down: bool = False) -> Figure:
     return figure
 
 
-def plot_timeline(agent: Agent, run: Rollout) -> Figure:
-    """Each source's value along a run, standardised. A dot marks each step at which it pays.
+def plot_timeline(agent: Agent, rollout: Rollout) -> Figure:
+    """Draw each source's standardised value along a rollout, with a dot wherever it pays.
 
-    Only the sources that pay in the run are drawn: standardising the others would magnify noise.
+    Sources that never pay in it are left out: standardising them would magnify noise.
     """
-    steps = np.arange(len(run.actions))
-    values = agent.predictors.predict(np.array(run.observations)).values[steps, :, run.actions]
+    steps = np.arange(len(rollout.actions))
+    values = agent.predictors.predict(np.array(rollout.observations)).values[
+        steps, :, rollout.actions
+    ]
     scores = (values - values.mean(0)) / (values.std(0) + 1e-9)
     figure = Figure(figsize=(11, 4), layout="constrained")
     axes = figure.subplots()
     axes.set_prop_cycle(color=colormaps["tab20"]([*range(0, 20, 2), *range(1, 20, 2)]))
     for name, score, rewards in zip(
-        agent.predictors.profile.sources, scores.T, run.rewards.T, strict=True
+        agent.predictors.profile.sources, scores.T, rollout.rewards.T, strict=True
     ):
         if rewards.any():
             axes.plot(score, "o-", markevery=np.flatnonzero(rewards).tolist(), label=name)
@@ -53,10 +55,11 @@ def plot_timeline(agent: Agent, run: Rollout) -> Figure:
 
 def save_plots(agent: Agent, seed: int, folder: Path) -> None:
     """Write `timeline.png` for one episode, and `heat-maps.png` if the problem has a survey."""
-    episode, figures = Episode(agent.problem, agent.frames), {}
+    episode = Episode(agent.problem, agent.frames)
+    figures = {}
     episode.reset(seed)
     if agent.problem.survey is not None:
-        figures["heat-maps"] = plot_heat_maps(heat_maps(agent, episode), agent.problem.y_down)
+        figures["heat-maps"] = plot_heat_maps(make_heat_maps(agent, episode), agent.problem.y_down)
     figures["timeline"] = plot_timeline(agent, roll_out(agent, [episode], [()])[0])
     try:
         folder.mkdir(parents=True, exist_ok=True)

@@ -67,9 +67,9 @@ class Predictors(ABC):
         """Evaluate a batch of flat observations."""
 
     def nearness(self, observations: np.ndarray) -> np.ndarray:
-        """That part of the prediction, for predictors that can give it sooner than the whole."""
+        """Predict the nearness alone, which some predictors can do sooner than the whole."""
         return self.predict(observations).nearness
 
     @abstractmethod
-    def familiarity(self, observation: np.ndarray) -> np.ndarray:
-        """For each action, about how many training steps resembled taking it here."""
+    def pseudo_counts(self, observation: np.ndarray) -> np.ndarray:
+        """Estimate, for each action, how many training steps resembled taking it here."""

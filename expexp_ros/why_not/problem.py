@@ -33,7 +33,7 @@ class Transition(NamedTuple):
 
 @dataclass(frozen=True)
 class Problem:
-    """What an agent is up against. Only `make_env` and `rewards` are required."""
+    """Describes an environment to the explainer. Only `make_env` and `rewards` are required."""
 
     make_env: Callable[[], gym.Env]
     rewards: Callable[[Transition], Mapping[str, float]]
@@ -83,7 +83,8 @@ class Problem:
     def spaces(self) -> tuple[gym.Space, gym.spaces.Discrete]:
         """The observation space and the action space."""
         env = self.make_env()
-        observations, actions = env.observation_space, env.action_space
+        observations = env.observation_space
+        actions = env.action_space
         if not isinstance(actions, gym.spaces.Discrete) or actions.start != 0:
             raise ExpexpError(
                 f"Why-not questions need discrete actions numbered from 0, but this "
@@ -108,7 +109,7 @@ class Problem:
         return names
 
     def action_index(self, name: str) -> int:
-        """The number of an action, named in any letter case."""
+        """Find the number of an action, named in any letter case."""
         for index, known in enumerate(self.action_names):
             if known.casefold() == name.strip().casefold():
                 return index
@@ -121,7 +122,7 @@ class Problem:
         return partial(gym.spaces.flatten.dispatch(type(space)), space)  # type: ignore[return-value]
 
     def split_reward(self, transition: Transition) -> Mapping[str, float]:
-        """The step's named rewards, checked against the environment's."""
+        """Split a step's reward by source, and check that the parts add up to it."""
         named = self.rewards(transition)
         if not isinstance(named, (dict, Mapping)):
             raise ExpexpError(

@@ -23,16 +23,20 @@ from expexp_ros.why_not.problem import Problem, Transition
 
 STEPS_PER_UPDATE = 50
 MIN_UPDATES = 500
-_HARMLESS = (vec_env.VecMonitor, vec_env.VecCheckNan, vec_env.VecVideoRecorder)
+_TRANSPARENT = (vec_env.VecMonitor, vec_env.VecCheckNan, vec_env.VecVideoRecorder)
 _CONVERTING = (vec_env.VecNormalize, vec_env.VecFrameStack, vec_env.VecTransposeImage)
 
 
-class Recorder(BaseCallback):
-    """Records the environment's own observations and rewards, from beneath every wrapper."""
+class ExperienceRecorder(BaseCallback):
+    """Gathers experience while a model trains.
+
+    It records the environment's own observations and rewards, from beneath every wrapper.
+    """
 
     def __init__(self, problem: Problem) -> None:
         super().__init__()
-        self.problem, self.experience = problem, Experience(problem.consequences)
+        self.problem = problem
+        self.experience = Experience(problem.consequences)
 
     @override
     def _on_training_start(self) -> None:
@@ -43,11 +47,11 @@ class Recorder(BaseCallback):
                 f"The agent trains with the spaces {spaces}, "
                 f"but the problem's environment has {self.problem.spaces}."
             )
-        self._count = _frame_count(self.training_env)
+        self._stack_size = _count_frames(self.training_env)
         # The first observation came before this callback, so each stream starts one step late.
         self._seen: list[Any] = [None] * self._envs.num_envs
         self._frames: list[list[np.ndarray]] = [[] for _ in self._seen]
-        self._whole = [False] * len(self._seen)
+        self._saw_reset = [False] * len(self._seen)
         vars(self._envs).update(step_async=self._note_actions, step_wait=self._note_results)
 
     def _note_actions(self, actions: np.ndarray) -> None:
@@ -55,48 +59,51 @@ class Recorder(BaseCallback):
         type(self._envs).step_async(self._envs, actions)
 
     def _note_results(self) -> Any:
-        result = self._batch, rewards, dones, infos = type(self._envs).step_wait(self._envs)
+        self._batch, rewards, dones, infos = type(self._envs).step_wait(self._envs)
         # The wrappers above write into each info, so keep it as it is now.
         self._results = list(zip(rewards.tolist(), dones.tolist(), map(dict, infos), strict=True))
-        return result
+        return self._batch, rewards, dones, infos
 
     @override
     def _on_step(self) -> bool:
-        for index, result in enumerate(self._results):
-            self._record(index, *result)
+        for index, (reward, done, info) in enumerate(self._results):
+            self._record(index, reward, done, info)
         return True
 
     def _record(self, index: int, reward: float, done: bool, info: dict[str, Any]) -> None:
-        seen, before = _pick(self._batch, index), self._frames[index]
+        seen = _pick(self._batch, index)
+        before = self._frames[index]
         last = info["terminal_observation"] if done else seen
-        after = [*before, self.problem.flatten(last)][-self._count :]
-        if self._whole[index] or len(before) == self._count:
-            action, late = self._actions[index], done and info.get("TimeLimit.truncated", False)
+        after = [*before, self.problem.flatten(last)][-self._stack_size :]
+        if self._saw_reset[index] or len(before) == self._stack_size:
+            action = self._actions[index]
+            truncated = done and info.get("TimeLimit.truncated", False)
             step = Transition(
-                self._seen[index], action, reward, last, done and not late, late, info
+                self._seen[index], action, reward, last, done and not truncated, truncated, info
             )
             self.experience.add(
-                stack_frames(before, self._count),
+                stack_frames(before, self._stack_size),
                 action,
                 self.problem.split_reward(step),
-                stack_frames(after, self._count),
+                stack_frames(after, self._stack_size),
                 step.terminated,
-                late,
-                index,
+                truncated,
+                stream=index,
             )
         self._seen[index] = seen
         self._frames[index] = [self.problem.flatten(seen)] if done else after
-        self._whole[index] |= done
+        self._saw_reset[index] |= done
 
     @override
     def _on_training_end(self) -> None:
         del vars(self._envs)["step_async"], vars(self._envs)["step_wait"]
 
 
-class InfluenceCallback(Recorder):
-    """Pass it to `learn`, and then use its `agent`. Training itself is not changed by a bit.
+class InfluenceCallback(ExperienceRecorder):
+    """Makes an `agent` that can be asked, from the model whose `learn` it is passed to.
 
-    The heads are fitted when training ends, since they must describe the final policy.
+    The model's weights stay bit-identical. The heads are fitted when training ends, since they
+    must describe the final policy.
     """
 
     agent: Agent
@@ -129,7 +136,8 @@ class _FrozenPolicy:
     """A copy of the model's greedy policy, behind what its wrappers do to observations."""
 
     def __init__(self, problem: Problem, model: BaseAlgorithm) -> None:
-        self._space, self.frames = problem.spaces[0], _frame_count(model.get_env())
+        self._space = problem.spaces[0]
+        self.frames = _count_frames(model.get_env())
         self._policy = _frozen_copy(model)
         self._wrappers = [
             copy.deepcopy(layer) if isinstance(layer, vec_env.VecNormalize) else layer
@@ -156,7 +164,7 @@ class _FrozenPolicy:
 
 
 def _frozen_copy(model: BaseAlgorithm) -> Any:
-    """A policy keeps its latest action distribution, whose tensors cannot be copied."""
+    """Copy the policy, but not its latest action distribution, whose tensors cannot be copied."""
     unneeded = (getattr(model.policy, name, None) for name in ("action_dist", "optimizer"))
     return copy.deepcopy(model.policy, {id(part): copy.copy(part) for part in unneeded})
 
@@ -167,7 +175,7 @@ def _stack(stacker: Any, frames: list[Any], present: np.ndarray) -> Any:
             key: _stack(part, [frame[key] for frame in frames], present)
             for key, part in stacker.sub_stacked_observations.items()
         }
-    padded = [(frame.T * flags).T for frame, flags in zip(frames, present.T, strict=True)]
+    padded = [np.where(flags, frame.T, 0).T for frame, flags in zip(frames, present.T, strict=True)]
     return np.concatenate(padded, stacker.stack_dimension)
 
 
@@ -178,10 +186,10 @@ def _pick(batch: Any, index: int) -> Any:
 
 
 def _layers(env: VecEnv | None) -> Iterator[VecEnv]:
-    """The wrappers from the outside in, and last the environments themselves."""
+    """Yield the wrappers from the outside in, and last the environments themselves."""
     while isinstance(env, VecEnvWrapper):
-        if not isinstance(env, _HARMLESS + _CONVERTING):
-            known = ", ".join(kind.__name__ for kind in _HARMLESS + _CONVERTING)
+        if not isinstance(env, _TRANSPARENT + _CONVERTING):
+            known = ", ".join(kind.__name__ for kind in _TRANSPARENT + _CONVERTING)
             raise ExpexpError(f"{type(env).__name__} is not supported. Supported: {known}.")
         yield env
         env = env.venv
@@ -189,7 +197,7 @@ def _layers(env: VecEnv | None) -> Iterator[VecEnv]:
         yield env
 
 
-def _frame_count(env: VecEnv | None) -> int:
+def _count_frames(env: VecEnv | None) -> int:
     stacks = [layer for layer in _layers(env) if isinstance(layer, vec_env.VecFrameStack)]
     if len(stacks) > 1:
         raise ExpexpError("Only one VecFrameStack is supported.")

@@ -14,7 +14,7 @@ from expexp_ros.why_not.episode import MAX_STATE_LENGTH, Episode
 from expexp_ros.why_not.explain import explain
 from expexp_ros.why_not.history import History
 from expexp_ros.why_not.registry import load_agent
-from expexp_ros.why_not.rollouts.pairs import replays_faithfully
+from expexp_ros.why_not.rollouts.rollout import replays_faithfully
 from expexp_ros.why_not.step import AgentStep
 
 MAX_ACTIONS = 40
@@ -23,8 +23,9 @@ MAX_ID_LENGTH = 200
 
 
 class WhyNotService:
-    """Keeps a bounded history, and rolls out on its own environment, never on the agent's.
+    """Records an agent's choices and answers questions about them.
 
+    It keeps a bounded history, and rolls out on its own environment, never on the agent's.
     All methods are thread-safe, and `record` never waits for `ask`.
     """
 
@@ -102,7 +103,7 @@ class WhyNotService:
         )
 
     def _rebuild(self, choice: AgentStep) -> Episode | None:
-        """The state of a choice, if it can be brought back exactly as the agent saw it."""
+        """Bring back the state of a choice, if that gives exactly what the agent saw."""
         if self._episode is None or not choice.state:
             return None
         self._episode.restore(choice.state)

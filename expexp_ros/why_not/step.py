@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 @dataclass(frozen=True, eq=False)
 class AgentStep:
-    """What an agent saw and what it chose, before the action was carried out."""
+    """The record that a question is asked about: what an agent saw, and what it then chose."""
 
     robot_id: str
     episode_id: str

@@ -14,9 +14,9 @@ from expexp_ros.agents.crafter.world import SIZE
 from expexp_ros.agents.house.env import HouseEnv
 from expexp_ros.agents.minigrid.env import PLANES, RoomEnv
 from expexp_ros.agents.seeds import SCORING_SEEDS, TRAINING_SEEDS
-from expexp_ros.evaluation.why_not.crafter import FIRST_LUCK, random_choice, sample_returns
+from expexp_ros.evaluation.why_not.crafter import FIRST_ROLLOUT_SEED, draw_choice, sample_returns
 from expexp_ros.why_not.registry import load_agent
-from expexp_ros.why_not.rollouts.pairs import roll_out
+from expexp_ros.why_not.rollouts.rollout import roll_out
 
 
 @pytest.mark.parametrize("make", [HouseEnv, RoomEnv, DiggerEnv])
@@ -32,7 +32,8 @@ def test_the_room_shows_what_minigrid_itself_would(seed):
     env = RoomEnv()
     env.reset(seed=seed)
     for pose in env.poses():
-        planes, kinds = env.place(pose)[:-4], MiniGridEnv.gen_obs(env)["image"][..., :1]
+        planes = env.place(pose)[:-4]
+        kinds = MiniGridEnv.gen_obs(env)["image"][..., :1]
         assert (planes == (kinds == [OBJECT_TO_IDX[kind] for kind in PLANES]).ravel()).all()
 
 
@@ -48,8 +49,10 @@ def test_training_never_sees_a_room_that_is_scored():
 def test_clearing_a_copy_leaves_the_original(make):
     env = make()
     env.reset(seed=3)
-    poses, before = env.poses(), env.place(env.pose)
-    removed, moved = copy.deepcopy(env), copy.deepcopy(env)
+    poses = env.poses()
+    before = env.place(env.pose)
+    removed = copy.deepcopy(env)
+    moved = copy.deepcopy(env)
     removed.clear(env.hazards[0])
     moved.clear(env.hazards[0], np.random.default_rng(0))
     assert len(removed.poses()) > len(poses) == len(moved.poses())
@@ -60,9 +63,9 @@ def test_clearing_a_copy_leaves_the_original(make):
 def test_a_crafter_copy_replays_the_same_even_if_one_is_drawn_at_night():
     env = DiggerEnv()
     env.reset(seed=5)
-    twin = copy.deepcopy(env)
+    clone = copy.deepcopy(env)
     for step, action in enumerate(np.random.default_rng(0).integers(5, size=220)):
-        assert (env.step(action)[0] == twin.step(action)[0]).all()
+        assert (env.step(action)[0] == clone.step(action)[0]).all()
         if step % 50 == 30:
             env.render()
     assert env.game.world.daylight < 0.5
@@ -70,7 +73,7 @@ def test_a_crafter_copy_replays_the_same_even_if_one_is_drawn_at_night():
 
 def test_crafter_plays_as_the_package_itself_does():
     class Stream:
-        """The draws of a plain generator, in place of rows of luck."""
+        """The draws of a plain generator, in place of the common random numbers."""
 
         def __init__(self):
             self.uniform = np.random.default_rng(0).random
@@ -78,7 +81,8 @@ def test_crafter_plays_as_the_package_itself_does():
         def randint(self, low, high):
             return low + int(self.uniform() * (high - low))
 
-        deal = turn_to = staticmethod(lambda _: None)
+        draw = staticmethod(lambda _: None)
+        select_row = draw
 
     class Stock(crafter.Env):
         def _balance_chunk(self, chunk, objs):
@@ -87,7 +91,8 @@ def test_crafter_plays_as_the_package_itself_does():
         def _obs(self):
             return None
 
-    game, stock = Game(), Stock(area=(SIZE, SIZE), seed=MAP_SEED)
+    game = Game()
+    stock = Stock(area=(SIZE, SIZE), seed=MAP_SEED)
     stock.reset()
     for world in (game.world, stock._world):
         world.random = Stream()
@@ -110,7 +115,8 @@ def test_crafter_runs_from_one_seed_meet_the_same_creatures_though_one_draws_mor
             env.step(action)
         return [one.cell for one in env.game.world.objects if one.texture == "cow"]
 
-    wait, dig_in_the_grass = 0, 5
+    wait = 0
+    dig_in_the_grass = 5
     assert (
         cows(wait)
         == cows(dig_in_the_grass)
@@ -120,14 +126,18 @@ def test_crafter_runs_from_one_seed_meet_the_same_creatures_though_one_draws_mor
 
 def test_actions_that_share_their_rollouts_have_the_same_returns():
     agent = load_agent("crafter")
-    start, _ = random_choice(agent, 3, np.random.default_rng(0))
-    runs = roll_out(agent, [start.copy(FIRST_LUCK) for _ in range(17)], [[a] for a in range(17)])
+    start, _ = draw_choice(agent, 3, np.random.default_rng(0))
+    runs = roll_out(
+        agent, [start.copy(FIRST_ROLLOUT_SEED) for _ in range(17)], [[a] for a in range(17)]
+    )
     apart = [run.returns(agent.predictors.profile.gamma) for run in runs]
     assert np.array_equal(sample_returns(agent, start, 1)[:, 0], apart)
 
 
 def test_the_digger_is_paid_once_for_each_deed_on_the_way_to_the_diamond():
-    env, paid, over = DiggerEnv(), [], False
+    env = DiggerEnv()
+    paid = []
+    over = False
     env.reset(seed=1)
     while not over:
         _, reward, over, _, info = env.step(plan(env.game))

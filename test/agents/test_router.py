@@ -40,7 +40,8 @@ def test_unseen_houses_are_crossed_from_every_cell(router):
 
 
 def test_a_choice_is_the_first_move_of_the_plan(router):
-    step, (_, second, *_) = choose(router, TABLE), router.plan(HOME, TABLE, COUNTER)
+    step = choose(router, TABLE)
+    _, second, *_ = router.plan(HOME, TABLE, COUNTER)
     assert DIRECTIONS[step.action] == (second[0] - TABLE[0], second[1] - TABLE[1])
     assert (step.robot_id, step.episode_id, step.step) == ("fetch", "one", 3)
 

@@ -8,8 +8,8 @@ from typer import Typer
 from typer.testing import CliRunner
 
 from expexp_ros.agents.exact_returns import evaluate_policy
-from expexp_ros.agents.house.env import house_problem
-from expexp_ros.agents.minigrid.env import room_problem
+from expexp_ros.agents.house.env import make_house_problem
+from expexp_ros.agents.minigrid.env import make_room_problem
 from expexp_ros.agents.runner import Runner
 from expexp_ros.agents.seeds import SCORING_SEEDS
 from expexp_ros.agents.trainers import import_trainer
@@ -22,7 +22,7 @@ from expexp_ros.resources import MODELS
 from expexp_ros.why_not.answer import MODES, ROLLOUTS, Verdict
 from expexp_ros.why_not.episode import Episode
 from expexp_ros.why_not.registry import SHIPPED, load_agent
-from expexp_ros.why_not.rollouts.pairs import roll_out
+from expexp_ros.why_not.rollouts.rollout import roll_out
 from expexp_ros.why_not.service import WhyNotService
 
 
@@ -34,7 +34,8 @@ def run(command, *args):
 
 @pytest.mark.parametrize("name", SHIPPED)
 def test_a_runner_is_explained_by_a_service_with_its_own_copy(name):
-    runner, service = Runner(name, seed=SCORING_SEEDS[0]), WhyNotService(name)
+    runner = Runner(name, seed=SCORING_SEEDS[0])
+    service = WhyNotService(name)
     steps = [runner.step() for _ in range(3)]
     for step in steps:
         service.record(step)
@@ -50,9 +51,12 @@ def test_a_runner_is_explained_by_a_service_with_its_own_copy(name):
 
 @pytest.mark.parametrize("name", SHIPPED)
 def test_the_extent_says_where_the_picture_shows_the_agent(name):
-    runner, service = Runner(name), WhyNotService(name)
-    picture, (left, right, bottom, top) = runner.render(), runner.extent()
-    service.record(step := runner.step())
+    runner = Runner(name)
+    service = WhyNotService(name)
+    picture = runner.render()
+    left, right, bottom, top = runner.extent()
+    step = runner.step()
+    service.record(step)
     x, y = service.ask(step.action).agent_path.points[0]
     row, column = picture.shape[:2] * np.array([y - top, x - left]) / (bottom - top, right - left)
     colour = {"house": (20, 20, 20), "minigrid": (255, 76, 76)}.get(name)
@@ -75,7 +79,7 @@ def test_a_runner_goes_on_to_the_next_episode():
 
 
 @pytest.mark.parametrize(
-    ("name", "problem"), [("house", house_problem), ("minigrid", room_problem)]
+    ("name", "problem"), [("house", make_house_problem), ("minigrid", make_room_problem)]
 )
 def test_exact_returns_are_the_mean_of_many_rollouts(name, problem):
     agent = replace(load_agent(name), problem=problem(slip=0.3))
@@ -90,7 +94,7 @@ def test_exact_returns_are_the_mean_of_many_rollouts(name, problem):
 
 
 @pytest.mark.parametrize("name", ["house", "minigrid"])
-def test_grid_answers_are_true_where_the_papers_are_not(name):
+def test_grid_answers_match_their_references(name):
     scores = {key: score["value"] for key, score in evaluate(name, size=0.15).items()}
     assert scores["success"] >= 0.99
     assert scores["agreement on its paths"] >= 0.93 > scores["agreement on its paths, paper"]

@@ -50,7 +50,8 @@ def ask():
     """Take the actions `after`, then ask why not `actions`."""
 
     def ask(agent, actions, after=(), mode=""):
-        start, index = Episode(agent.problem), agent.problem.action_index
+        start = Episode(agent.problem)
+        index = agent.problem.action_index
         start.reset(0)
         for action in after:
             start.step(index(action))

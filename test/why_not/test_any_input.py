@@ -91,7 +91,8 @@ def test_any_question(name, data):
 @given(st.data(), st.sampled_from(MODES))
 def test_any_step(name, data, mode):
     service, step = serving(name)
-    size, state = len(step.observation), json.loads(step.state)
+    size = len(step.observation)
+    state = json.loads(step.state)
     edits = st.tuples(st.sampled_from([*state, "other"]), anything | st.lists(st.integers(0, 17)))
     fields = {
         "state": st.binary().map(lambda raw: raw.decode(errors="surrogateescape"))
@@ -117,7 +118,8 @@ def test_any_step(name, data, mode):
 @quick
 @given(st.integers(0, 12), st.integers(0, 10), st.sampled_from(ACTIONS))
 def test_any_cell_of_a_house_without_bare_floor(x, y, action):
-    home, (service, _) = load_house(), serving("house")
+    home = load_house()
+    service, _ = serving("house")
     house = House(tuple(row.replace(".", RUG) for row in home.rows))
     goal = next(iter(home.places.values())).stand
     with at_worst_an_error():
@@ -140,7 +142,8 @@ def test_any_model_with_a_valid_checksum(name, tmp_path_factory, data):
             )
         part[key] = data.draw(alike | anything)
     else:
-        old = tensors.pop(key := data.draw(st.sampled_from(sorted(tensors))))
+        key = data.draw(st.sampled_from(sorted(tensors)))
+        old = tensors.pop(key)
         odd = [
             old[:0],
             old[:1],
@@ -150,7 +153,8 @@ def test_any_model_with_a_valid_checksum(name, tmp_path_factory, data):
             0 * old,
             torch.full_like(old, 3e38),
         ]
-        if choice := data.draw(st.integers(0, len(odd))):
+        choice = data.draw(st.integers(0, len(odd)))
+        if choice:
             tensors[key] = odd[choice - 1]
     folder = tmp_path_factory.getbasetemp() / f"odd-{name}"
     save_model(folder, f"{name} agent", VERSION, config, tensors)

@@ -42,7 +42,8 @@ def test_value_carries_through_a_time_limit_but_not_an_ending(terminated, value)
 
 def test_an_advantage_is_learned_where_the_returns_noise_would_hide_it():
     """Waiting costs 1% of a prize that varies by half of itself."""
-    experience, rng = Experience(), np.random.default_rng(0)
+    experience = Experience()
+    rng = np.random.default_rng(0)
     for episode in range(400):
         if episode % 40 == 0:
             experience.add(CELLS[0], 1, {}, CELLS[0], False, False)
@@ -73,7 +74,8 @@ def test_the_papers_predictors_learn_sizes_but_keep_a_mixed_sign():
 @settings(max_examples=60, derandomize=True, deadline=None)
 @given(st.lists(st.tuples(st.integers(0, 2), st.booleans()), min_size=1, max_size=40))
 def test_interleaved_episodes_stay_linked_even_when_the_oldest_are_forgotten(steps):
-    experience, clocks = Experience(), [0, 0, 0]
+    experience = Experience()
+    clocks = [0, 0, 0]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(experience_module, "MAX_TRANSITIONS", 12)
         for stream, ends in steps:
@@ -89,9 +91,12 @@ def test_interleaved_episodes_stay_linked_even_when_the_oldest_are_forgotten(ste
 
 
 def test_a_log_alone_is_enough_to_blame_the_hole(lake, best, skater):
-    env, rng, log = lake.make_env(), np.random.default_rng(0), []
+    env = lake.make_env()
+    rng = np.random.default_rng(0)
+    log = []
     for _ in range(300):
-        (seen, _), over = env.reset(seed=0), False
+        seen, _ = env.reset(seed=0)
+        over = False
         while not over:
             action = best[seen] if rng.random() < 0.8 else rng.integers(4)
             after, reward, over, late, _ = env.step(action)

@@ -28,7 +28,8 @@ def test_the_callback_leaves_training_bit_identical(lake, algorithm, settings):
         return model.policy.state_dict()
 
     callback = InfluenceCallback(lake, TINY)
-    plain, watched = weights(None), weights(callback)
+    plain = weights(None)
+    watched = weights(callback)
     assert all(torch.equal(plain[name], watched[name]) for name in plain)
     assert callback.agent.predictors.profile.transitions >= 250
 
@@ -69,16 +70,19 @@ def test_the_explained_policy_sees_exactly_what_the_model_does(kind, wrap, monke
     assert (table.rewards == 1).all()
     assert (table.successor < 0).sum() > table.terminated.sum() + 2
 
-    inputs, predict = [], type(model.policy).predict
+    inputs = []
+    predict = type(model.policy).predict
     monkeypatch.setattr(
         type(model.policy),
         "predict",
         lambda self, seen, *a, **k: inputs.append(seen) or predict(self, seen, *a, **k),
     )
-    if normaliser := model.get_vec_normalize_env():
+    normaliser = model.get_vec_normalize_env()
+    if normaliser:
         normaliser.training = False
     model.env.seed(7)
-    seen, runner = model.env.reset(), Runner(callback.agent, seed=7)
+    seen = model.env.reset()
+    runner = Runner(callback.agent, seed=7)
     for _ in range(5):
         step = runner.step()
         ours = inputs[-1]

@@ -15,7 +15,9 @@ from expexp_ros.why_not import answer, history
 from expexp_ros.why_not.answer import Verdict
 from expexp_ros.why_not.service import MAX_ACTIONS, WhyNotService
 
-HOME, ROUTER, SERVICE = load_house(), Router.load(), WhyNotService()
+HOME = load_house()
+ROUTER = Router.load()
+SERVICE = WhyNotService()
 TABLE, COUNTER = (place.stand for place in HOME.places.values())
 quick = settings(max_examples=150, derandomize=True, deadline=None)
 
@@ -69,7 +71,8 @@ def test_two_shortest_routes_are_equally_good():
 )
 def test_every_answer_agrees_with_its_paths(cell, actions):
     found = having(choice(cell)).ask(actions)
-    mine, yours = found.agent_path, found.user_path
+    mine = found.agent_path
+    yours = found.user_path
     assert [cell_at(*point) for point in mine.points] == ROUTER.plan(HOME, cell, COUNTER)
     assert list(yours.actions[: len(actions)]) == actions[: len(yours.actions)]
     assert yours.value == pytest.approx(sum(yours.values))

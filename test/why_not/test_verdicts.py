@@ -7,7 +7,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from expexp_ros.agents.house.env import CELLS, RUG, STAIRS, house_problem
+from expexp_ros.agents.house.env import CELLS, RUG, STAIRS, make_house_problem
 from expexp_ros.agents.router import Router
 from expexp_ros.agents.runner import Runner
 from expexp_ros.errors import ExpexpError
@@ -22,7 +22,7 @@ from expexp_ros.why_not.registry import load_agent
 from expexp_ros.why_not.rollouts.causes import intervene
 from expexp_ros.why_not.rollouts.verdict import Comparison, judge
 from expexp_ros.why_not.service import WhyNotService
-from expexp_ros.why_not.wording.conditions import dominance, local_influences
+from expexp_ros.why_not.wording.conditions import compare_influences, find_leading_sources
 
 
 def changed(agent, best, changes):
@@ -81,7 +81,8 @@ def test_a_hazard_without_a_penalty_is_found_by_taking_it_away(lake, best, ask):
 
 
 def test_a_policy_that_any_removal_sways_blames_nothing():
-    agent, start = load_agent("house"), Episode(house_problem())
+    agent = load_agent("house")
+    start = Episode(make_house_problem())
     start.reset(0)
 
     def cause(*kinds, relocate=None):
@@ -103,7 +104,7 @@ def test_a_policy_that_any_removal_sways_blames_nothing():
 
 
 def test_a_risk_is_told_as_a_count_of_trials_whatever_the_predictors_expect():
-    agent = replace(load_agent("house"), problem=house_problem(slip=0.4))
+    agent = replace(load_agent("house"), problem=make_house_problem(slip=0.4))
     agent.predictors.profile = agent.predictors.profile.model_copy(update={"gap_error": None})
     service = WhyNotService(agent)
     service.record(
@@ -142,14 +143,14 @@ class Locked(gym.Wrapper):
         self.lock = threading.Lock()
 
 
-class Fickle(gym.ActionWrapper):
-    luck = random.Random(0)
+class PrivateGenerator(gym.ActionWrapper):
+    rng = random.Random(0)
 
     def action(self, action):
-        return self.luck.choice([action, 0])
+        return self.rng.choice([action, 0])
 
 
-@pytest.mark.parametrize("wrapper", [Locked, Fickle])
+@pytest.mark.parametrize("wrapper", [Locked, PrivateGenerator])
 def test_an_environment_that_cannot_be_replayed_is_answered_from_experience(skater, wrapper):
     problem = replace(skater.problem, make_env=lambda: wrapper(skater.problem.make_env()))
     agent = replace(skater, problem=problem)
@@ -191,6 +192,6 @@ def test_a_real_environment_is_never_touched(skater):
 def test_the_papers_rules_compare_means_and_then_leaders():
     mine = np.array([[0.9, 0.1, 0.2, 0.0], [0.1, 0.3, 0.2, 0.0]])
     yours = np.array([[0.1, 0.6, 0.2, 0.0], [0.5, 0.4, 0.2, 0.0]])
-    assert dominance(mine, yours, np.ones(4)).tolist() == [-1, 1, 0, 0]
-    assert local_influences(mine, yours[:1]) == ([0, 1], [1])
-    assert local_influences(mine + np.array([0, 0.05, 0, 0]), yours) == ([0, 1, 2], [1, 0, 2])
+    assert compare_influences(mine, yours, np.ones(4)).tolist() == [-1, 1, 0, 0]
+    assert find_leading_sources(mine, yours[:1]) == ([0, 1], [1])
+    assert find_leading_sources(mine + np.array([0, 0.05, 0, 0]), yours) == ([0, 1, 2], [1, 0, 2])

@@ -8,7 +8,7 @@ import gymnasium as gym
 import numpy as np
 from crafter import constants
 
-from expexp_ros.agents.crafter.game import Game, new_game
+from expexp_ros.agents.crafter.game import Game, make_game
 from expexp_ros.agents.crafter.world import SIZE
 from expexp_ros.agents.grid import rewards_in_info
 from expexp_ros.errors import ExpexpError
@@ -50,19 +50,20 @@ _FACINGS = ((-1, 0), (1, 0), (0, -1), (0, 1))
 
 
 @cache
-def _flags(count: int, size: int) -> bytes:
-    """`size` flags, of which the first `count` are set."""
+def _thermometer(count: int, size: int) -> bytes:
+    """Encode a count as `size` flags, of which the first `count` are set."""
     return bytes(index < count for index in range(size))
 
 
 @cache
-def _flag(index: int, size: int) -> bytes:
+def _one_hot(index: int, size: int) -> bytes:
     return bytes(index == one for one in range(size))
 
 
 def observe(game: Game, steps: int) -> np.ndarray:
-    """Flags for what is in view and faced, the position, the inventory, the deeds and the time."""
-    player, (dx, dy) = game.player, _REACH
+    """Encode as flags the view, what is faced, the position, inventory, achievements and time."""
+    player = game.player
+    dx, dy = _REACH
     x, y = player.cell
     ground = np.zeros((SIZE + 2 * dx, SIZE + 2 * dy), np.uint8)
     ground[dx:-dx, dy:-dy] = game.world.materials
@@ -77,18 +78,18 @@ def observe(game: Game, steps: int) -> np.ndarray:
         view.tobytes(),
         view[dx + player.facing[0], dy + player.facing[1]].tobytes(),
         np.maximum.reduce(view[dx - 1 : dx + 2, dy - 1 : dy + 2], (0, 1)).tobytes(),
-        _flag(x, SIZE),
-        _flag(y, SIZE),
-        _flag(_FACINGS.index(player.facing), len(_FACINGS)),
-        *[_flags(player.inventory[item], most) for item, most in _COUNTED.items()],
-        _flags(9 * steps // MAX_STEPS, 9),
+        _one_hot(x, SIZE),
+        _one_hot(y, SIZE),
+        _one_hot(_FACINGS.index(player.facing), len(_FACINGS)),
+        *[_thermometer(player.inventory[item], most) for item, most in _COUNTED.items()],
+        _thermometer(9 * steps // MAX_STEPS, 9),
         bytes([player.sleeping, *[player.achievements[name] > 0 for name in ACHIEVEMENTS]]),
     ]
     return np.frombuffer(bytearray().join(parts), np.uint8)
 
 
 class DiggerEnv(gym.Env):
-    """An episode starts somewhere near the middle, and ends with the diamond or with death."""
+    """Dig up the diamond. An episode starts near the middle, and ends with that or with death."""
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 4}
     render_mode = "rgb_array"
@@ -98,36 +99,45 @@ class DiggerEnv(gym.Env):
         self.observation_space = gym.spaces.Box(0, 1, self.reset(seed=0)[0].shape, np.uint8)
 
     def __deepcopy__(self, memo: dict) -> "DiggerEnv":
-        twin = copy.copy(self)
-        twin.game, twin._np_random = copy.deepcopy((self.game, self._np_random), memo)
-        return twin
+        clone = copy.copy(self)
+        clone.game, clone._np_random = copy.deepcopy((self.game, self._np_random), memo)
+        return clone
 
     @override
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict]:
         super().reset(seed=seed)
-        self.game, self.steps = new_game(self.np_random), 0
+        self.game = make_game(self.np_random)
+        self.steps = 0
         return observe(self.game, 0), {}
 
     @override
     def step(self, action: int) -> tuple[np.ndarray, float, bool, bool, dict]:
         player = self.game.player
-        health, done = player.health, dict(player.achievements)
+        health = player.health
+        achieved = dict(player.achievements)
         self.game.advance(action, self.np_random)
         self.steps += 1
         rewards = {
             source: reward
             for name, (source, reward, _) in ACHIEVEMENTS.items()
-            if player.achievements[name] and not done[name]
+            if player.achievements[name] and not achieved[name]
         }
         if player.health != health:
             rewards[HEALTH] = (player.health - health) / 10
         if "diamond" in rewards:
             rewards["diamond"] += SPEED_BONUS * (1 - self.steps / MAX_STEPS)
-        over, late = "diamond" in rewards or player.health <= 0, self.steps >= MAX_STEPS
+        terminated = "diamond" in rewards or player.health <= 0
+        truncated = self.steps >= MAX_STEPS
         observation = observe(self.game, min(self.steps, MAX_STEPS))
-        return observation, float(sum(rewards.values())), over, late, {"rewards": rewards}
+        return (
+            observation,
+            float(sum(rewards.values())),
+            terminated,
+            truncated,
+            {"rewards": rewards},
+        )
 
     @override
     def render(self) -> Any:
@@ -135,13 +145,16 @@ class DiggerEnv(gym.Env):
 
 
 def _extent(env: DiggerEnv) -> tuple[float, float, float, float]:
-    """The picture is square, and follows the player. The inventory takes its lowest rows."""
-    (x, y), (dx, dy) = env.game.player.cell, _REACH
-    left, top, side = x - dx - 0.5, y - dy - 0.5, 2 * dx + 1
+    """Find the edges of the square picture round the player. The inventory takes its last rows."""
+    x, y = env.game.player.cell
+    dx, dy = _REACH
+    left = x - dx - 0.5
+    top = y - dy - 0.5
+    side = 2 * dx + 1
     return left, left + side, top + side, top
 
 
-def _words(action: str) -> str:
+def _describe_action(action: str) -> str:
     verb, _, thing = action.replace("wood_", "wooden ").partition("_")
     thing = thing.replace("_", " ")
     if verb in ("place", "make"):
@@ -151,13 +164,13 @@ def _words(action: str) -> str:
     )
 
 
-def digger_problem(slip: float = 0.0) -> Problem:
+def make_digger_problem(slip: float = 0.0) -> Problem:
     if slip:
         raise ExpexpError("Crafter has no slip; its creatures are what makes it random.")
     return Problem(
         DiggerEnv,
         rewards_in_info,
-        actions={name: _words(name) for name in constants.actions},
+        actions={name: _describe_action(name) for name in constants.actions},
         consequences={
             **{source: words for source, _, words in ACHIEVEMENTS.values()},
             HEALTH: ("regain health", "lose health"),

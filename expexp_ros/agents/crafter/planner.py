@@ -1,4 +1,4 @@
-"""A scripted digger that sees the whole map. It gives the learner its first lessons."""
+"""The expert that the policy first imitates: a scripted digger that sees the whole map."""
 
 import heapq
 from functools import lru_cache
@@ -24,14 +24,15 @@ SIGHT = 3
 BLOCKED = 8
 """The cost, in steps, of a first move into a creature."""
 HURT = 7
-CAMP, PULL = (19, 21), 1.0
+CAMP = (19, 21)
+PULL = 1.0
 """Each step that a material lies from the camp adds this to its cost. The nearest tree or ore
 would often lead to the zombies in the east or the skeletons in the south."""
 _NAMES = [None, *constants.materials]
 
 
 def plan(game: Game) -> int:
-    """The next action towards the diamond."""
+    """Choose the next action towards the diamond."""
     return constants.actions.index(_defend(game) or _next_action(game))
 
 
@@ -51,7 +52,8 @@ def _next_action(game: Game) -> str:
     missing = [pickaxe for pickaxe in PICKAXES if not have[pickaxe]]
     if not missing:
         return _fetch(game, {"diamond"})
-    pickaxe, near = missing[0], _within(game, 1)
+    pickaxe = missing[0]
+    near = _within(game, 1)
     recipe = constants.make[pickaxe]
     unbuilt = [station for station in recipe["nearby"] if station not in near]
     if not unbuilt and all(have[item] >= count for item, count in recipe["uses"].items()):
@@ -63,7 +65,10 @@ def _next_action(game: Game) -> str:
     # A table is of no use if the way to what is missing leads out of sight of it.
     stays = not short or (not last and "stone" in _within(game, 2))
     table = stays and "table" in _within(game, 1 if last else SIGHT)
-    if have["wood"] < len(missing) + TABLE_WOOD * (2 - last - table):
+    tables_to_build = 1 if last else 2
+    if table:
+        tables_to_build -= 1
+    if have["wood"] < len(missing) + TABLE_WOOD * tables_to_build:
         return _fetch(game, {"tree"})
     if short:
         # Digging to the ores gives stone on the way.
@@ -89,20 +94,23 @@ def _diggable(game: Game) -> set[str]:
 
 
 @lru_cache(maxsize=1024)
-def _estimates(targets: bytes) -> list[list[float]]:
-    """By column and row, the least cost of reaching a flagged cell if nothing were in the way."""
+def _estimate_costs(targets: bytes) -> list[list[float]]:
+    """Estimate, by column and row, the cost of reaching a flagged cell if nothing is in the way."""
     xs, ys = np.frombuffer(targets, bool).reshape(SIZE, SIZE).nonzero()
-    line, remote = np.arange(SIZE)[:, None], PULL * (abs(xs - CAMP[0]) + abs(ys - CAMP[1]))
+    line = np.arange(SIZE)[:, None]
+    remote = PULL * (abs(xs - CAMP[0]) + abs(ys - CAMP[1]))
     costs = (abs(line - xs)[:, None] + abs(line - ys) + remote).min(2, initial=4 * SIZE)
     costs[xs, ys] = remote
     return costs.tolist()
 
 
 def _fetch(game: Game, wanted: set[str]) -> str:
-    """The first action of the cheapest way, walking and digging, to any of these materials."""
-    ground, diggable = game.world.materials, _diggable(game)
-    left = _estimates(np.array([name in wanted for name in _NAMES]).take(ground).tobytes())
-    start, facing = game.player.cell, game.player.facing
+    """Find the first action of the cheapest way, walking and digging, to any of these materials."""
+    ground = game.world.materials
+    diggable = _diggable(game)
+    left = _estimate_costs(np.array([name in wanted for name in _NAMES]).take(ground).tobytes())
+    start = game.player.cell
+    facing = game.player.facing
     # A*. An entry is the estimated whole cost, the first move, the cost so far, a cell, a facing.
     queue: list[tuple[float, Cell, int, Cell, Cell]] = [(0, (0, 0), 0, start, facing)]
     seen = set()
@@ -115,30 +123,32 @@ def _fetch(game: Game, wanted: set[str]) -> str:
             material, _ = game.world[start[0] + first[0], start[1] + first[1]]
             return "do" if first == facing and material in diggable else MOVES[first]
         for move in MOVES:
-            column, row = cell = x + move[0], y + move[1]
+            cell = x + move[0], y + move[1]
             material, creature = game.world[cell]
             if material in constants.walkable:
                 total = cost + 1 + (BLOCKED if creature is not None and not cost else 0)
             elif material in wanted or material in diggable:
-                # Turn to it, dig, and step in unless it is what was wanted.
-                total = cost + (move != heading) + 1 + (material not in wanted)
+                turn = 0 if move == heading else 1
+                step_in = 0 if material in wanted else 1
+                total = cost + turn + 1 + step_in
             else:
                 continue
-            entry = total + left[column][row], first if cost else move, total, cell, move
+            entry = total + left[cell[0]][cell[1]], first if cost else move, total, cell, move
             heapq.heappush(queue, entry)
     return "noop"
 
 
 def _build(game: Game, station: str, keep_near: list[str]) -> str:
     """Place a station in front, after making room or turning to where there is some."""
-    player, diggable = game.player, _diggable(game)
+    player = game.player
+    diggable = _diggable(game)
     material, creature = game.world[player.pos + player.facing]
     if material in constants.walkable and creature is None:
         return f"place_{station}"
     if material in diggable:
         return "do"
 
-    def promise(move: Cell) -> tuple[bool, ...]:
+    def rank(move: Cell) -> tuple[bool, ...]:
         material, creature = game.world[player.pos + move]
         stand = player.pos + move if material in constants.walkable and not creature else player.pos
         ahead, creature = game.world[stand + move]
@@ -151,4 +161,4 @@ def _build(game: Game, station: str, keep_near: list[str]) -> str:
             room,
         )
 
-    return MOVES[max(MOVES, key=promise)]
+    return MOVES[max(MOVES, key=rank)]

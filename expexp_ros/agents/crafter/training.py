@@ -10,21 +10,30 @@ from stable_baselines3 import PPO
 
 from expexp_ros.agents.actor_critic import ActorCritic, save
 from expexp_ros.agents.crafter.agent import NAME
-from expexp_ros.agents.crafter.env import DiggerEnv, digger_problem
-from expexp_ros.agents.crafter.lessons import Lessons
-from expexp_ros.agents.ppo import ENVIRONMENTS, Progress, make_ppo, networks_of, part
-from expexp_ros.agents.storage import Training
+from expexp_ros.agents.crafter.dagger import Dagger
+from expexp_ros.agents.crafter.env import DiggerEnv, make_digger_problem
+from expexp_ros.agents.ppo import (
+    ENVIRONMENTS,
+    ProgressCallback,
+    make_ppo,
+    scale_advance,
+    share_networks,
+)
+from expexp_ros.agents.storage import TrainingConfig
 from expexp_ros.progress import Advance
 from expexp_ros.why_not.experience import Experience
-from expexp_ros.why_not.fitting import Budget, coarse_products, fit_predictors
+from expexp_ros.why_not.fitting import Budget, bfloat16_matmul, fit_predictors
 from expexp_ros.why_not.learn import play
 from expexp_ros.why_not.network import NetworkPredictors
 from expexp_ros.why_not.problem import Problem
 
 GAMMA = 0.99
 REWARD_SCALE = 50.0
-CRITIC_STEPS, PPO_STEPS = 50_000, 700_000
-PPO_RATE, REVISION_RATE, ENTROPY = 3e-4, 3e-4, 0.02
+CRITIC_STEPS = 50_000
+PPO_STEPS = 700_000
+PPO_RATE = 3e-4
+REHEARSAL_RATE = 3e-4
+ENTROPY = 0.02
 PLAY = ((500_000, 0.08), (300_000, 0.01))
 """Steps, and the share of random actions."""
 BUDGET = Budget(16_000, 24, width=256, trace=0.95, weight_decay=0.1, frequency=0.9, advantage=0.03)
@@ -32,25 +41,33 @@ BUDGET = Budget(16_000, 24, width=256, trace=0.95, weight_decay=0.1, frequency=0
 
 def train(folder: Path, seed: int, slip: float, effort: float, advance: Advance) -> None:
     """Train the agent and save it in `folder`."""
-    policy, predictors = train_digger(digger_problem(slip), seed, effort, advance)
-    training = Training(seed=seed, slip=slip, profile=predictors.profile)
+    policy, predictors = train_networks(make_digger_problem(slip), seed, effort, advance)
+    training = TrainingConfig(seed=seed, slip=slip, profile=predictors.profile)
     save(folder, NAME, training, policy, predictors)
 
 
-def train_digger(
+def train_networks(
     problem: Problem, seed: int, effort: float, advance: Advance
 ) -> tuple[ActorCritic, NetworkPredictors]:
     rng = np.random.default_rng(seed)
-    with coarse_products():
-        policy = train_policy(seed, rng, effort, part(advance, 0.6))
+    with bfloat16_matmul():
+        policy = train_policy(seed, rng, effort, scale_advance(advance, 0.6))
         experience = Experience(problem.consequences)
         for steps, exploration in PLAY:
             count = round(effort * steps)
-            play(problem, policy.act, experience, count, rng, exploration, part(advance, 0.08))
+            play(
+                problem,
+                policy.act,
+                experience,
+                count,
+                rng,
+                exploration,
+                scale_advance(advance, 0.08),
+            )
         budget = replace(BUDGET, updates=round(effort * BUDGET.updates), seed=seed)
         actions = len(problem.action_names)
         return policy, fit_predictors(
-            experience.table(), policy.act, actions, GAMMA, budget, part(advance, 0.24)
+            experience.table(), policy.act, actions, GAMMA, budget, scale_advance(advance, 0.24)
         )
 
 
@@ -68,25 +85,25 @@ def train_policy(
         n_epochs=3,
         gae_lambda=0.8,
     )
-    policy = networks_of(model)
-    lessons = Lessons(policy)
-    lessons.take(rng, effort, part(advance, 0.35))
-    reinforce(model, policy, lessons, effort, part(advance, 0.65))
+    policy = share_networks(model)
+    dagger = Dagger(policy)
+    dagger.imitate(rng, effort, scale_advance(advance, 0.35))
+    fine_tune(model, policy, dagger, effort, scale_advance(advance, 0.65))
     return policy
 
 
-def reinforce(
-    model: PPO, policy: ActorCritic, lessons: Lessons, effort: float, advance: Advance
+def fine_tune(
+    model: PPO, policy: ActorCritic, dagger: Dagger, effort: float, advance: Advance
 ) -> None:
-    """PPO. The critic learns alone at first, or its guesses would undo the lessons."""
-    progress = Progress(round(effort * (CRITIC_STEPS + PPO_STEPS)), advance)
+    """Improve the policy by PPO. The critic learns alone first, or it would undo the imitation."""
+    progress = ProgressCallback(round(effort * (CRITIC_STEPS + PPO_STEPS)), advance)
     policy.actor.requires_grad_(False)
     model.lr_schedule = lambda _: 1e-3
     model.learn(round(effort * CRITIC_STEPS), progress)
     policy.actor.requires_grad_(True)
     rounds = max(1, round(effort * PPO_STEPS / (model.n_steps * ENVIRONMENTS)))
     for left in np.linspace(1, 0, rounds, endpoint=False).tolist():
-        lessons.revise(REVISION_RATE * left)
+        dagger.rehearse(REHEARSAL_RATE * left)
         model.lr_schedule = lambda _, left=left: PPO_RATE * left  # type: ignore[misc]
         model.ent_coef = ENTROPY * left**2
         model.learn(1, progress, reset_num_timesteps=False)

@@ -1,4 +1,4 @@
-"""Crafter's world and creatures, with luck that suits paired rollouts and quicker geometry.
+"""Crafter's world and creatures, with common random numbers and quicker geometry.
 
 The rules are all the package's own. It measures and moves with numpy, which for two numbers takes
 most of a step.
@@ -10,23 +10,25 @@ from typing import Any
 import numpy as np
 from crafter import engine
 
-SIZE, CHUNK = 36, 12
+SIZE = 36
+CHUNK = 12
 CHUNKS = (SIZE // CHUNK) ** 2
-ROWS, DRAWS = 128, 8
+ROWS = 128
+DRAWS = 8
 """More rows than there are ever chunks and creatures, and more draws than one needs in a step."""
 
 
-class Luck:
-    """One step's random numbers, with a row for each chunk and each creature.
+class CommonRandomNumbers:
+    """Lets two rollouts from one seed meet the same creatures, even after their actions differ.
 
-    From a single stream, one draw more or less would change all that follow. This way two runs
-    from the same seed meet the same creatures, even after their actions differ.
+    From a single stream, one draw more or less would change all that follow. So each step's
+    numbers are drawn at once, with a row for each chunk and each creature.
     """
 
-    def deal(self, rng: np.random.Generator) -> None:
+    def draw(self, rng: np.random.Generator) -> None:
         self._numbers = rng.random(ROWS * DRAWS)
 
-    def turn_to(self, row: int) -> None:
+    def select_row(self, row: int) -> None:
         self._last = row * DRAWS - 1
 
     def uniform(self) -> float:
@@ -38,18 +40,18 @@ class Luck:
 
 
 class _Creature:
-    """Goes in front of each of Crafter's classes of object."""
+    """A mixin that gives each of Crafter's objects its row of numbers and quick geometry."""
 
     pos: np.ndarray
     cell: tuple[int, int]
     """`pos` as plain integers."""
     row: int
-    random: Luck
-    world: "World"
+    random: CommonRandomNumbers
+    world: "CrafterWorld"
     walkable: list[str]
 
     def update(self) -> None:
-        self.random.turn_to(self.row)
+        self.random.select_row(self.row)
         super().update()  # type: ignore[misc]
 
     def distance(self, target: Any) -> int:
@@ -59,29 +61,35 @@ class _Creature:
     def move(self, direction: Any) -> bool:
         target = self.cell[0] + int(direction[0]), self.cell[1] + int(direction[1])
         material, creature = self.world[target]
-        if free := creature is None and material in self.walkable:
+        free = creature is None and material in self.walkable
+        if free:
             self.world.move(self, target)
         return free
 
 
 @cache
-def _quick(kind: type) -> type:
+def _mix_in(kind: type) -> type:
     return type(kind.__name__, (_Creature, kind), {})
 
 
-class World(engine.World):
+class CrafterWorld(engine.World):
+    """Crafter's map, with every object on it made a `_Creature`."""
+
     def __init__(self, generated: engine.World) -> None:
         """Take over a world that Crafter has generated."""
-        self.__dict__.update(vars(generated), random=Luck())
+        self.__dict__.update(vars(generated), random=CommonRandomNumbers())
         for row, creature in enumerate(self.objects, CHUNKS):
             self._adopt(creature, row)
 
     def _adopt(self, creature: Any, row: int) -> None:
-        creature.__class__, creature.cell = _quick(creature.__class__), tuple(creature.pos.tolist())
-        creature.world, creature.random, creature.row = self, self.random, row
+        creature.__class__ = _mix_in(creature.__class__)
+        creature.cell = tuple(creature.pos.tolist())
+        creature.world = self
+        creature.random = self.random
+        creature.row = row
 
     def add(self, obj: Any) -> None:
-        """The row depends on where a creature appears, and not on how many came before it."""
+        """Add a creature. Its row depends on where it appears, not on how many came before it."""
         free = set(range(CHUNKS, ROWS)) - {creature.row for creature in self.objects}
         super().add(obj)
         wanted = int(obj.pos[0] * SIZE + obj.pos[1])
@@ -96,9 +104,11 @@ class World(engine.World):
     def move(self, obj: Any, pos: Any) -> None:
         if obj.removed:
             return
-        old, new = obj.cell, (int(pos[0]), int(pos[1]))
+        old = obj.cell
+        new = (int(pos[0]), int(pos[1]))
         if old[0] // CHUNK == new[0] // CHUNK and old[1] // CHUNK == new[1] // CHUNK:
-            self._obj_map[new], self._obj_map[old] = self._obj_map.item(old), 0
+            self._obj_map[new] = self._obj_map.item(old)
+            self._obj_map[old] = 0
             obj.pos = np.array(new)
         else:
             super().move(obj, new)

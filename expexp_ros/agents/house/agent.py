@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from expexp_ros.agents.house.env import REWARDS, house_problem
+from expexp_ros.agents.house.env import REWARDS, make_house_problem
 from expexp_ros.agents.house.network import RouteModel, RouteNetworks
 from expexp_ros.agents.storage import loading_agent
 from expexp_ros.why_not.agent import Agent
@@ -22,4 +22,4 @@ def load(folder: Path) -> Agent:
 
 def make_agent(model: RouteModel, slip: float) -> Agent:
     policy_id = fingerprint(NAME, model.networks.policy)
-    return Agent(house_problem(slip), model.act, model, policy_id, value=model.value)
+    return Agent(make_house_problem(slip), model.act, model, policy_id, value=model.value)

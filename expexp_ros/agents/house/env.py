@@ -8,7 +8,7 @@ import gymnasium as gym
 import numpy as np
 from pydantic import Field, StrictInt
 
-from expexp_ros.agents.grid import GridWorld, Pose, grid_problem
+from expexp_ros.agents.grid import GridWorld, Pose, make_grid_problem
 from expexp_ros.errors import ExpexpError
 from expexp_ros.house import plan
 from expexp_ros.house.generate import generate_house
@@ -52,10 +52,15 @@ _KIND_OF = dict.fromkeys(plan.SAFE, FLOOR) | {
     plan.WET_FLOOR: WET_FLOOR,
     plan.RUG: RUG,
 }
+_COLOURS = np.array(
+    [(70, 70, 80), (235, 230, 220), (200, 60, 50), (80, 150, 230), (190, 150, 90), (70, 180, 90)],
+    np.uint8,
+)
+"""Of each of `KINDS`."""
 
 
-class Trip(Schema):
-    """The options of `HouseEnv.reset`."""
+class ResetOptions(Schema):
+    """A given house, start and goal, for `HouseEnv.reset`."""
 
     rows: tuple[str, ...] = Field(max_length=MAX_ROWS)
     cell: tuple[StrictInt, StrictInt]
@@ -80,7 +85,7 @@ def _kinds_in(house: House, goal: Cell) -> np.ndarray:
 
 
 def observe(house: House, cell: Cell, goal: Cell) -> np.ndarray:
-    """The kind of each cell, row by row from the south-west, and last the robot's cell index."""
+    """Encode each cell's kind, row by row from the south-west, and last the robot's cell index."""
     if not (0 <= cell[0] < house.width and 0 <= cell[1] < house.height):
         raise ExpexpError(f"Cell {cell} is outside the {house.width} by {house.height} house.")
     observation = _kinds_in(house, goal).copy()
@@ -110,9 +115,10 @@ class HouseEnv(GridWorld):
         self._view = np.zeros(CELLS + 1, np.uint8)
 
     def __deepcopy__(self, memo: dict) -> "HouseEnv":
-        twin = copy.copy(self)
-        twin._view, twin._np_random = self._view.copy(), copy.deepcopy(self._np_random, memo)
-        return twin
+        clone = copy.copy(self)
+        clone._view = self._view.copy()
+        clone._np_random = copy.deepcopy(self._np_random, memo)
+        return clone
 
     @override
     def reset(
@@ -120,43 +126,42 @@ class HouseEnv(GridWorld):
     ) -> tuple[np.ndarray, dict]:
         super().reset(seed=seed)
         if options:
-            trip = Trip.model_validate(options)
-            house, cell, goal = House(trip.rows), trip.cell, trip.goal
+            given = ResetOptions.model_validate(options)
+            house = House(given.rows)
+            cell = given.cell
+            goal = given.goal
         else:
             rng = self.np_random
             house = generate_house(int(rng.integers(10**7, 2**62)) if seed is None else seed)
             goal = list(house.places.values())[rng.integers(len(house.places))].stand
             starts = list(house.steps_to(goal))[1:]
             cell = starts[rng.integers(len(starts))]
-        self._view, self.step_count = observe(house, cell, goal), 0
+        self._view = observe(house, cell, goal)
+        self.step_count = 0
         return self._view.copy(), {}
 
     @override
     def step(self, action: int) -> tuple[np.ndarray, float, bool, bool, dict]:
-        target = NEIGHBOURS[self.slipped(action), self._view[CELLS]]
+        target = NEIGHBOURS[self.apply_slip(action), self._view[CELLS]]
         kind = int(self._view[target])
         if kind != WALL:
             self._view[CELLS] = target
         self.step_count += 1
         name = KINDS[kind]
         rewards = {name: REWARDS[name]} if name in REWARDS else {}
-        over, late = kind in (GOAL, STAIRS), self.step_count >= self.max_steps
-        return self._view.copy(), REWARDS.get(name, 0.0), over, late, {"rewards": rewards}
+        terminated = kind in (GOAL, STAIRS)
+        truncated = self.step_count >= self.max_steps
+        return (
+            self._view.copy(),
+            REWARDS.get(name, 0.0),
+            terminated,
+            truncated,
+            {"rewards": rewards},
+        )
 
     @override
     def render(self) -> Any:
-        colours = np.array(
-            [
-                (70, 70, 80),
-                (235, 230, 220),
-                (200, 60, 50),
-                (80, 150, 230),
-                (190, 150, 90),
-                (70, 180, 90),
-            ],
-            np.uint8,
-        )
-        picture = colours[self._view[:CELLS]]
+        picture = _COLOURS[self._view[:CELLS]]
         picture[self._view[CELLS]] = (20, 20, 20)
         return picture.reshape(MAX_ROWS, MAX_COLUMNS, 3)[::-1].repeat(32, 0).repeat(32, 1)
 
@@ -181,7 +186,8 @@ class HouseEnv(GridWorld):
 
     @override
     def clear(self, name: str, rng: np.random.Generator | None = None) -> np.ndarray:
-        kinds, kind = self._view[:CELLS], KINDS.index(name)
+        kinds = self._view[:CELLS]
+        kind = KINDS.index(name)
         taken = np.flatnonzero(kinds == kind)
         free = np.flatnonzero((kinds == FLOOR) & (np.arange(CELLS) != self._view[CELLS]))
         kinds[taken] = FLOOR
@@ -190,8 +196,8 @@ class HouseEnv(GridWorld):
         return self._view.copy()
 
 
-def house_problem(slip: float = 0.0) -> Problem:
-    return grid_problem(
+def make_house_problem(slip: float = 0.0) -> Problem:
+    return make_grid_problem(
         HouseEnv,
         slip,
         actions={name: f"go {name}" for name in ACTIONS},

@@ -16,6 +16,8 @@ SWEEPS = 50
 NEARNESS_SWEEPS = 12
 TIE = 0.003
 """Actions within this share of the best are equal, and the first of them is taken."""
+ENTER, STAY, END = range(3)
+"""The outcomes of a move: into the next cell, staying put, and the end of the trip."""
 
 _LIMITS = np.array([len(KINDS)] * CELLS + [CELLS])
 _NEIGHBOURS = torch.from_numpy(NEIGHBOURS)
@@ -33,10 +35,10 @@ class ValueIteration(nn.Module):
         self.moves = nn.Parameter(0.1 * torch.randn(len(ACTIONS), len(NEIGHBOURS)))
         self.rewards = nn.Parameter(0.01 * torch.randn(heads, len(KINDS)))
         self.outcomes = nn.Parameter(0.1 * torch.randn(3, len(KINDS)))
-        """Logits of entering, staying put and ending the trip, by the next cell's kind."""
+        """Logits of each outcome, by the next cell's kind."""
 
-    def fates(self, kinds: torch.Tensor) -> torch.Tensor:
-        """The chance of each of the three outcomes, by house, action and cell."""
+    def predict_outcomes(self, kinds: torch.Tensor) -> torch.Tensor:
+        """Give the chance of each of the three outcomes, by house, action and cell."""
         return self.moves.softmax(1) @ self.outcomes.softmax(0)[:, kinds[:, _NEIGHBOURS]]
 
     @override
@@ -48,7 +50,7 @@ class ValueIteration(nn.Module):
         sweeps: int = SWEEPS,
         policy: torch.Tensor | None = None,
     ) -> torch.Tensor:
-        """Action values by house, head, action and cell, for `kinds` by house and cell.
+        """Compute action values by house, head, action and cell, for `kinds` by house and cell.
 
         The backup follows `policy`, an action for each house and cell, or else the maximum.
         Only the last sweep carries a gradient.
@@ -71,8 +73,8 @@ class ValueIteration(nn.Module):
         return backup(value)
 
 
-def greedy(q: torch.Tensor) -> torch.Tensor:
-    """The action for each house and cell, from values by house, action and cell."""
+def choose_greedily(q: torch.Tensor) -> torch.Tensor:
+    """Choose the action for each house and cell, from values by house, action and cell."""
     best = q.amax(1, keepdim=True)
     return (q >= best - TIE * best.abs()).byte().argmax(1)
 
@@ -93,12 +95,13 @@ class RouteNetworks(nn.Module):
 
 
 class RouteModel(Predictors):
-    """Trained networks. Each floor plan and goal is solved once, for all of its cells."""
+    """Serves the trained networks. Each floor plan and goal is solved once, for all its cells."""
 
     shape = (CELLS + 1, len(ACTIONS))
 
     def __init__(self, networks: RouteNetworks, profile: Profile) -> None:
-        self.networks, self.profile = networks, profile
+        self.networks = networks
+        self.profile = profile
         self._routes = lru_cache(maxsize=512)(self._solve_routes)
         self._values = lru_cache(maxsize=16)(self._solve_values)
         self._nearness = lru_cache(maxsize=16)(self._solve_nearness)
@@ -119,14 +122,14 @@ class RouteModel(Predictors):
         return np.array([self._nearness(plan)[..., cell] for plan, cell in _split(observations)])
 
     @override
-    def familiarity(self, observation: np.ndarray) -> np.ndarray:
+    def pseudo_counts(self, observation: np.ndarray) -> np.ndarray:
         # Every cell shares the same weights, so every training step bears on this one.
         return np.full(len(ACTIONS), self.profile.transitions / len(ACTIONS))
 
     @torch.inference_mode()
     def _solve_routes(self, plan: bytes) -> tuple[np.ndarray, np.ndarray]:
         q = self.networks.policy(_kinds(plan))[:, 0]
-        return greedy(q)[0].numpy(), q[0].amax(0).numpy()
+        return choose_greedily(q)[0].numpy(), q[0].amax(0).numpy()
 
     @torch.inference_mode()
     def _solve_values(self, plan: bytes) -> np.ndarray:

@@ -8,9 +8,17 @@ import torch
 from expexp_ros.agents.calibration import calibrate
 from expexp_ros.agents.house.agent import NAME, make_agent
 from expexp_ros.agents.house.env import ACTIONS, CELLS, REWARDS, HouseEnv
-from expexp_ros.agents.house.network import GAMMA, RouteModel, RouteNetworks, greedy
-from expexp_ros.agents.seeds import training_seed
-from expexp_ros.agents.storage import Training, save_agent
+from expexp_ros.agents.house.network import (
+    END,
+    ENTER,
+    GAMMA,
+    STAY,
+    RouteModel,
+    RouteNetworks,
+    choose_greedily,
+)
+from expexp_ros.agents.seeds import draw_training_seed
+from expexp_ros.agents.storage import TrainingConfig, save_agent
 from expexp_ros.progress import Advance
 from expexp_ros.why_not.predictors import NEARNESS_GAMMA, Profile
 
@@ -25,11 +33,11 @@ def train(folder: Path, seed: int, slip: float, effort: float, advance: Advance)
     """Train the agent and save it in `folder`."""
     model = train_routes(seed, slip, max(1, round(effort * UPDATES)), advance)
     profile = calibrate(make_agent(model, slip), np.random.default_rng([seed, 1]))
-    save_agent(folder, NAME, Training(seed=seed, slip=slip, profile=profile), model.networks)
+    save_agent(folder, NAME, TrainingConfig(seed=seed, slip=slip, profile=profile), model.networks)
 
 
 def train_routes(seed: int, slip: float, updates: int, advance: Advance) -> RouteModel:
-    """Each update explores a few new houses and learns from those steps alone."""
+    """Train the policy and its predictors. Each update explores, and learns from, new houses."""
     rng = np.random.default_rng(seed)
     torch.manual_seed(seed)
     networks = RouteNetworks()
@@ -41,10 +49,10 @@ def train_routes(seed: int, slip: float, updates: int, advance: Advance) -> Rout
     schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda done: (1 - done / updates) ** 2)
     envs = [HouseEnv(slip) for _ in range(HOUSES)]
     for _ in range(updates):
-        plans = [env.reset(seed=training_seed(rng))[0][:CELLS] for env in envs]
+        plans = [env.reset(seed=draw_training_seed(rng))[0][:CELLS] for env in envs]
         kinds = torch.from_numpy(np.stack(plans)).long()
         q = networks.policy(kinds)
-        policy = greedy(q[:, 0])
+        policy = choose_greedily(q[:, 0])
         steps = torch.tensor(
             [
                 (house, *step)
@@ -53,14 +61,15 @@ def train_routes(seed: int, slip: float, updates: int, advance: Advance) -> Rout
             ]
         )
         rewards = steps[:, 5:]
-        values, nearness = networks.values(kinds, policy), networks.nearness(kinds)
+        values = networks.values(kinds, policy)
+        nearness = networks.nearness(kinds)
         on_policy = values.gather(2, policy[:, None, None].expand_as(values[:, :, :1]))[:, :, 0]
         loss = (
             _td_loss(q, GAMMA * q.amax(2), steps, rewards.sum(1, keepdim=True))
             + _td_loss(values, GAMMA * on_policy, steps, rewards)
             + _td_loss(nearness, NEARNESS_GAMMA * nearness.amax(2), steps, rewards.abs())
-            + _fate_loss(networks.policy.fates(kinds), steps)
-            + _fate_loss(networks.predictors.fates(kinds), steps)
+            + _outcome_loss(networks.policy.predict_outcomes(kinds), steps)
+            + _outcome_loss(networks.predictors.predict_outcomes(kinds), steps)
         )
         optimiser.zero_grad()
         loss.backward()
@@ -78,15 +87,19 @@ def train_routes(seed: int, slip: float, updates: int, advance: Advance) -> Rout
 
 
 def _explore(env: HouseEnv, policy: list[int], rng: np.random.Generator) -> list[tuple]:
-    """Short epsilon-greedy runs from random cells: cell, action, next cell, ended, rewards."""
-    poses, steps, ended, cell = env.poses(), [], True, 0
+    """Play short epsilon-greedy episodes. Each step is cell, action, next cell, ended, rewards."""
+    poses = env.poses()
+    steps = []
+    ended = True
+    cell = 0
     guesses = rng.integers(len(ACTIONS), size=STEPS_PER_HOUSE).tolist()
     for count, draw in enumerate(rng.random(STEPS_PER_HOUSE).tolist()):
         if ended or count % EPISODE_STEPS == 0:
             cell = int(env.place(poses[rng.integers(len(poses))])[CELLS])
         action = guesses[count] if draw < EXPLORATION else policy[cell]
         observation, _, ended, _, info = env.step(action)
-        before, cell = cell, int(observation[CELLS])
+        before = cell
+        cell = int(observation[CELLS])
         steps.append((before, action, cell, ended, *(info["rewards"].get(s, 0.0) for s in REWARDS)))
     return steps
 
@@ -95,11 +108,12 @@ def _td_loss(
     q: torch.Tensor, future: torch.Tensor, steps: torch.Tensor, rewards: torch.Tensor
 ) -> torch.Tensor:
     house, cell, action, next_cell, ended = steps[:, :5].long().T
-    target = rewards + (1 - ended[:, None]) * future.detach()[house, :, next_cell]
+    target = rewards + torch.where(ended[:, None] > 0, 0, future.detach()[house, :, next_cell])
     return (q[house, :, action, cell] - target).square().sum(1).mean()
 
 
-def _fate_loss(fates: torch.Tensor, steps: torch.Tensor) -> torch.Tensor:
-    """Values alone tell moving on, staying put and ending apart only slowly."""
+def _outcome_loss(chances: torch.Tensor, steps: torch.Tensor) -> torch.Tensor:
+    """Teach moving on, staying put and ending, which values alone tell apart only slowly."""
     house, cell, action, next_cell, ended = steps[:, :5].long().T
-    return -fates[2 * ended + (cell == next_cell), house, action, cell].log().mean()
+    outcome = torch.where(ended > 0, END, torch.where(cell == next_cell, STAY, ENTER))
+    return -chances[outcome, house, action, cell].log().mean()

@@ -13,20 +13,22 @@ from minigrid.core.mission import MissionSpace
 from minigrid.core.world_object import Ball, Box, Goal, WorldObj
 from minigrid.minigrid_env import MiniGridEnv
 
-from expexp_ros.agents.grid import GridWorld, Pose, grid_problem
+from expexp_ros.agents.grid import GridWorld, Pose, make_grid_problem
 from expexp_ros.agents.seeds import TRAINING_SEEDS
 from expexp_ros.house.plan import Cell
 from expexp_ros.why_not.problem import Problem
 
-SIZE, VIEW = 9, 7
+SIZE = 9
+VIEW = 7
 GOAL = (7, 4)
 WALL = [(4, 3), (4, 4), (4, 5)]
 FREE = [(x, y) for x in range(1, 8) for y in range(1, 8) if (x, y) not in (GOAL, *WALL)]
 STARTS = [(1, y) for y in range(2, 7)]
-HAZARD, LOOK_ALIKE = "blue box", "purple ball"
+HAZARD = "blue box"
+LOOK_ALIKE = "purple ball"
 PLANES = ("wall", "goal", "box", "ball")
-MOST = 2
-"""Of each kind of thing. Two boxes cannot close both ways round the wall."""
+MAX_OBJECTS = 2
+"""Of each kind. Two boxes cannot close both ways round the wall."""
 
 
 class _Passable(WorldObj):
@@ -51,6 +53,8 @@ _CHANCES = _WEIGHTS / _WEIGHTS.sum()
 _PADDED = SIZE + 2 * VIEW
 _FLAGS = np.arange(_PADDED**2 * len(PLANES)).reshape(_PADDED, _PADDED, -1)
 """Where each cell's planes are in a room's array of flags. After them come a 0 and a 1."""
+_ZERO = _FLAGS.size
+_ONE = _FLAGS.size + 1
 
 
 @cache
@@ -68,11 +72,11 @@ def _empty_room() -> tuple[Grid, np.ndarray]:
 
 
 @cache
-def _shown(left: int, top: int, heading: int) -> np.ndarray:
-    """Which of a room's flags make up the view with this corner."""
+def _view_indices(left: int, top: int, heading: int) -> np.ndarray:
+    """Find which of a room's flags make up the view with this corner."""
     view = np.rot90(_FLAGS[left + VIEW :, top + VIEW :][:VIEW, :VIEW], -1 - heading).copy()
-    view[VIEW // 2, VIEW - 1] = _FLAGS.size
-    return np.append(view, _FLAGS.size + (np.arange(4) == heading))
+    view[VIEW // 2, VIEW - 1] = _ZERO
+    return np.append(view, np.where(np.arange(4) == heading, _ONE, _ZERO))
 
 
 class RoomEnv(MiniGridEnv, GridWorld):
@@ -83,7 +87,8 @@ class RoomEnv(MiniGridEnv, GridWorld):
     A slip takes one of the other two actions.
     """
 
-    hazards, look_alikes = (HAZARD,), (LOOK_ALIKE,)
+    hazards = (HAZARD,)
+    look_alikes = (LOOK_ALIKE,)
     slips_to = (1 - np.eye(3)) / 2
 
     def __init__(self, slip: float = 0.0, start_anywhere: bool = False) -> None:
@@ -95,15 +100,17 @@ class RoomEnv(MiniGridEnv, GridWorld):
             agent_view_size=VIEW,
             render_mode="rgb_array",
         )
-        self.slip, self.decay, self._start_anywhere = slip, 0.9 / self.max_steps, start_anywhere
+        self.slip = slip
+        self.decay = 0.9 / self.max_steps
+        self._start_anywhere = start_anywhere
         self.action_space = gym.spaces.Discrete(3)
         self.observation_space = gym.spaces.Box(0, 1, (VIEW * VIEW * len(PLANES) + 4,), np.uint8)
 
     def __deepcopy__(self, memo: dict) -> "RoomEnv":
-        """The grid is shared, since `_furnish` replaces it and nothing changes it."""
-        twin = copy.copy(self)
-        twin._np_random = copy.deepcopy(self._np_random, memo)
-        return twin
+        """Copy cheaply. The grid is shared, since `_set_objects` replaces it and never edits it."""
+        clone = copy.copy(self)
+        clone._np_random = copy.deepcopy(self._np_random, memo)
+        return clone
 
     @override
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
@@ -114,19 +121,21 @@ class RoomEnv(MiniGridEnv, GridWorld):
     def _gen_grid(self, width: int, height: int) -> None:
         rng = self.np_random
         while True:
-            boxes, balls = rng.choice(MOST + 1, 2, p=[0.1, 0.4, 0.5])
+            boxes, balls = rng.choice(MAX_OBJECTS + 1, 2, p=[0.1, 0.4, 0.5])
             drawn = rng.choice(len(_SPOTS), boxes + balls, replace=False, p=_CHANCES)
             things = {_SPOTS[i]: HAZARD if n < boxes else LOOK_ALIKE for n, i in enumerate(drawn)}
             if is_held_out(things) == self._held_out:
                 break
-        self._furnish(things)
+        self._set_objects(things)
         starts = [cell for cell in FREE if cell not in things] if self._start_anywhere else STARTS
         self.agent_pos = starts[rng.integers(len(starts))]
         self.agent_dir = int(rng.integers(4)) if self._start_anywhere else 0
 
-    def _furnish(self, things: dict[Cell, str]) -> None:
+    def _set_objects(self, things: dict[Cell, str]) -> None:
         grid, flags = _empty_room()
-        self.things, self.grid, self._flags = things, Grid(SIZE, SIZE), flags.copy()
+        self.things = things
+        self.grid = Grid(SIZE, SIZE)
+        self._flags = flags.copy()
         self.grid.grid = list(grid.grid)
         for (x, y), name in things.items():
             self.grid.set(x, y, _THINGS[name])
@@ -134,8 +143,9 @@ class RoomEnv(MiniGridEnv, GridWorld):
 
     @override
     def gen_obs(self) -> Any:
-        """What MiniGrid's own method shows, taken from an array instead of built cell by cell."""
-        return self._flags.take(_shown(*self.get_view_exts()[:2], self.agent_dir))
+        """Show what MiniGrid's own method does, from an array instead of cell by cell."""
+        left, top, _, _ = self.get_view_exts()
+        return self._flags.take(_view_indices(left, top, self.agent_dir))
 
     @property
     @override
@@ -146,10 +156,12 @@ class RoomEnv(MiniGridEnv, GridWorld):
 
     @override
     def step(self, action: Any) -> Any:
-        observation, reward, terminated, truncated, _ = super().step(self.slipped(int(action)))
+        observation, reward, terminated, truncated, _ = super().step(self.apply_slip(int(action)))
         rewards = {"goal": reward} if reward else {}
         if self.things.get(self.pose[:2]) == HAZARD:  # type: ignore[arg-type]
-            reward, terminated, rewards = -1.0, True, {HAZARD: -1.0}
+            reward = -1.0
+            terminated = True
+            rewards = {HAZARD: -1.0}
         return observation, reward, terminated, truncated, {"rewards": rewards}
 
     @property
@@ -164,7 +176,8 @@ class RoomEnv(MiniGridEnv, GridWorld):
 
     @override
     def place(self, pose: Pose) -> np.ndarray:
-        self.agent_pos, self.agent_dir = (pose[0], pose[1]), pose[2]
+        self.agent_pos = (pose[0], pose[1])
+        self.agent_dir = pose[2]
         return self.gen_obs()
 
     @override
@@ -174,7 +187,7 @@ class RoomEnv(MiniGridEnv, GridWorld):
             free = [cell for cell in FREE if cell not in self.things and cell != self.pose[:2]]
             drawn = rng.choice(len(free), len(self.things) - len(things), replace=False)
             things |= {free[index]: name for index in drawn}
-        self._furnish(things)
+        self._set_objects(things)
         return self.gen_obs()
 
 
@@ -183,8 +196,8 @@ def is_held_out(things: dict[Cell, str]) -> bool:
     return HAZARD in things.values() and zlib.crc32(repr(sorted(things.items())).encode()) % 5 == 0
 
 
-def room_problem(slip: float = 0.0) -> Problem:
-    return grid_problem(
+def make_room_problem(slip: float = 0.0) -> Problem:
+    return make_grid_problem(
         RoomEnv,
         slip,
         actions={"left": "turn left", "right": "turn right", "forward": "go forward"},

@@ -10,52 +10,71 @@ from stable_baselines3.common.callbacks import BaseCallback
 from expexp_ros.agents.actor_critic import ActorCritic, save
 from expexp_ros.agents.calibration import calibrate
 from expexp_ros.agents.minigrid.agent import NAME
-from expexp_ros.agents.minigrid.env import RoomEnv, room_problem
-from expexp_ros.agents.ppo import Progress, make_ppo, networks_of, part
-from expexp_ros.agents.storage import Training
+from expexp_ros.agents.minigrid.env import RoomEnv, make_room_problem
+from expexp_ros.agents.ppo import ProgressCallback, make_ppo, scale_advance, share_networks
+from expexp_ros.agents.storage import TrainingConfig
 from expexp_ros.progress import Advance
 from expexp_ros.why_not.agent import Agent
-from expexp_ros.why_not.fitting import Budget, coarse_products, fit_predictors
+from expexp_ros.why_not.fitting import Budget, bfloat16_matmul, fit_predictors
 from expexp_ros.why_not.learn import play
 from expexp_ros.why_not.network import NetworkPredictors
-from expexp_ros.why_not.sb3 import Recorder
+from expexp_ros.why_not.sb3 import ExperienceRecorder
 
 GAMMA = 0.95
 PPO_STEPS = 900_000
-RATE = 2e-3
+LEARNING_RATE = 2e-3
 SETTINGS = {"n_steps": 32, "batch_size": 256, "n_epochs": 2, "gae_lambda": 0.9, "ent_coef": 0.02}
-PLAY_STEPS, EXPLORATION = 700_000, 0.15
+PLAY_STEPS = 700_000
+EXPLORATION = 0.15
 BUDGET = Budget(16_000, rounds=16, width=256, trace=0.7)
 
 
 def train(folder: Path, seed: int, slip: float, effort: float, advance: Advance) -> None:
     """Train the agent and save it in `folder`."""
-    policy, predictors = train_walker(seed, slip, effort, advance)
-    training = Training(seed=seed, slip=slip, profile=predictors.profile)
+    policy, predictors = train_networks(seed, slip, effort, advance)
+    training = TrainingConfig(seed=seed, slip=slip, profile=predictors.profile)
     save(folder, NAME, training, policy, predictors)
 
 
-def train_walker(
+def train_networks(
     seed: int, slip: float, effort: float, advance: Advance, *callbacks: BaseCallback
 ) -> tuple[ActorCritic, NetworkPredictors]:
-    """If one of `callbacks` stops PPO early, the predictors' work shrinks in proportion."""
-    problem = replace(room_problem(), make_env=partial(RoomEnv, slip, start_anywhere=True))
+    """Train the policy and then its predictors.
+
+    If one of `callbacks` stops PPO early, the predictors' work shrinks in proportion.
+    """
+    problem = replace(make_room_problem(), make_env=partial(RoomEnv, slip, start_anywhere=True))
     model = make_ppo(
-        problem.make_env, seed, gamma=GAMMA, learning_rate=lambda left: RATE * left, **SETTINGS
+        problem.make_env,
+        seed,
+        gamma=GAMMA,
+        learning_rate=lambda left: LEARNING_RATE * left,
+        **SETTINGS,
     )
-    policy, rng = networks_of(model), np.random.default_rng(seed)
-    recorder, steps = Recorder(problem), round(effort * PPO_STEPS)
-    with coarse_products():
-        model.learn(steps, [recorder, Progress(steps, part(advance, 0.5)), *callbacks])
-        share, experience = model.num_timesteps / PPO_STEPS, recorder.experience
+    policy = share_networks(model)
+    rng = np.random.default_rng(seed)
+    recorder = ExperienceRecorder(problem)
+    steps = round(effort * PPO_STEPS)
+    with bfloat16_matmul():
+        model.learn(
+            steps, [recorder, ProgressCallback(steps, scale_advance(advance, 0.5)), *callbacks]
+        )
+        share = model.num_timesteps / PPO_STEPS
+        experience = recorder.experience
         # From the usual starts: what may lie out of view depends on where the agent came from.
         steps = round(share * PLAY_STEPS)
         play(
-            room_problem(slip), policy.act, experience, steps, rng, EXPLORATION, part(advance, 0.2)
+            make_room_problem(slip),
+            policy.act,
+            experience,
+            steps,
+            rng,
+            EXPLORATION,
+            scale_advance(advance, 0.2),
         )
         budget = replace(BUDGET, updates=round(share * BUDGET.updates), seed=seed)
         predictors = fit_predictors(
-            experience.table(), policy.act, 3, GAMMA, budget, part(advance, 0.3)
+            experience.table(), policy.act, 3, GAMMA, budget, scale_advance(advance, 0.3)
         )
     predictors.profile = calibrate(Agent(problem, policy.act, predictors, ""), rng)
     return policy, predictors

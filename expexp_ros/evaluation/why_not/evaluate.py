@@ -5,10 +5,10 @@ from pathlib import Path
 
 from expexp_ros.agents.seeds import SCORING_SEEDS
 from expexp_ros.errors import require_known
-from expexp_ros.evaluation.why_not.crafter import score_digger
+from expexp_ros.evaluation.why_not.crafter import score_crafter
 from expexp_ros.evaluation.why_not.grids import score_grid
-from expexp_ros.evaluation.why_not.paper import fit_algorithm_1, fit_critics
-from expexp_ros.evaluation.why_not.tally import Scores, recent_experience
+from expexp_ros.evaluation.why_not.paper import fill_buffer, fit_algorithm_1, fit_critics
+from expexp_ros.evaluation.why_not.tally import Scores
 from expexp_ros.progress import Advance, ignore
 from expexp_ros.why_not.fitting import Budget
 from expexp_ros.why_not.registry import SHIPPED, load_agent
@@ -30,13 +30,11 @@ def evaluate(
     if name == "house":
         # A perceptron cannot plan through a house. The shipped nearness heads learn by
         # Algorithm 1's rule and are all but exact, so they give the paper's method its best case.
-        return score_grid(
-            agent, lambda seen: agent.predictors.predict(seen).nearness, seeds, size, advance
-        )
+        return score_grid(agent, agent.predictors.nearness, seeds, size, advance)
     if name == "minigrid":
-        table = recent_experience(agent, size, exploration=0.1)
+        table = fill_buffer(agent, size, exploration=0.1)
         paper = fit_algorithm_1(table, len(agent.problem.action_names), budget)
         return score_grid(agent, paper, seeds, size, advance)
-    table = recent_experience(agent, size, exploration=0.0)
+    table = fill_buffer(agent, size, exploration=0.0)
     paper = fit_critics(table, agent.predictors.profile.gamma, budget)
-    return score_digger(agent, paper, seeds, size, advance)
+    return score_crafter(agent, paper, seeds, size, advance)

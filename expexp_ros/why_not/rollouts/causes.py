@@ -1,39 +1,34 @@
-"""Find what a choice is because of, or find that nothing can be blamed."""
+"""Attribute a choice to a source of reward, or find that nothing can be blamed."""
 
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from expexp_ros.why_not.agent import Agent
 from expexp_ros.why_not.episode import Episode
 from expexp_ros.why_not.problem import Removal
-from expexp_ros.why_not.rollouts.pairs import Trials, roll_out
+from expexp_ros.why_not.rollouts.pairs import PairedRollouts
+from expexp_ros.why_not.rollouts.rollout import roll_out
 from expexp_ros.why_not.rollouts.verdict import Comparison, compare
 
 TRIES = 8
-"""Runs in which to look for the route that was asked about, since chance can divert one."""
+"""Rollouts in which to look for the route that was asked about, since chance can divert one."""
 RELOCATIONS = 12
-CONVINCING = 2 / 3
+SUSPECT_SHARE = 2 / 3
+"""Of a suspect's relocations, the share that must change the choice for it to be blamed."""
+CONTROL_SHARE = 1 / 2
+"""Of a control's relocations, the share that must change the choice to void the test."""
 
 
 @dataclass(frozen=True)
-class Cause:
+class Attribution:
+    """The source that an answer gives after "because of"."""
+
     source: str
     changes_choice: bool
     """With the source taken away, the agent does what was asked."""
-
-
-def follows(agent: Agent, start: Episode, asked: Sequence[int]) -> bool:
-    """Whether the policy takes the actions that were asked about, of its own accord."""
-    if agent.act(start.observation[None])[0] != asked[0]:
-        return False
-    if len(asked) == 1:
-        return True
-    runs = roll_out(agent, [start.copy(seed) for seed in range(TRIES)], [()] * TRIES, len(asked))
-    return any(run.starts_with(asked) for run in runs)
 
 
 def intervene(
@@ -42,61 +37,75 @@ def intervene(
     asked: Sequence[int],
     suspects: Mapping[str, Removal],
     controls: Mapping[str, Removal],
-) -> Cause | None:
-    """The suspect without which the agent does what was asked.
+) -> Attribution | None:
+    """Find the suspect without which the agent does what was asked.
 
-    If taking a control away has the same effect, the policy is just fickle here.
+    If taking a control away has the same effect, any change sways the policy, and none is blamed.
     """
-
-    relocate: Any = agent.problem.relocate
+    relocate = agent.problem.relocate
 
     def sways(removal: Removal) -> bool:
         changed = start.copy(0)
-        return changed.remove(removal) and follows(agent, changed, asked)
+        return changed.remove(removal) and _follows(agent, changed, asked)
 
-    def often_sways(name: str, share: float) -> bool:
+    def relocations_sway(name: str, share: float) -> bool:
         """Whether at least this share of the thing's relocations do. Stops once that is known."""
-        rng, needed = np.random.default_rng(0), math.ceil(share * RELOCATIONS)
-        for left in range(RELOCATIONS, 0, -1):
-            if not 0 < needed <= left:
-                break
-            needed -= sways(lambda env: relocate(env, name, rng))
-        return needed <= 0
+        if relocate is None:
+            return False
+        rng = np.random.default_rng(0)
+        needed = math.ceil(share * RELOCATIONS)
+        left = RELOCATIONS
+        while 0 < needed <= left:
+            left -= 1
+            if sways(lambda env: relocate(env, name, rng)):
+                needed -= 1
+        return needed == 0
 
     for name, removal in suspects.items():
-        if sways(removal) and (relocate is None or often_sways(name, CONVINCING)):
-            if follows(agent, start, asked) or any(
-                sways(one) or (relocate is not None and often_sways(decoy, 0.5))
-                for decoy, one in controls.items()
+        if sways(removal) and (relocate is None or relocations_sway(name, SUSPECT_SHARE)):
+            if _follows(agent, start, asked) or any(
+                sways(remove_control) or relocations_sway(control, CONTROL_SHARE)
+                for control, remove_control in controls.items()
             ):
                 return None
-            return Cause(name, changes_choice=True)
+            return Attribution(name, changes_choice=True)
     return None
 
 
-def explain_gap(
+def attribute_gap(
     agent: Agent,
     comparison: Comparison,
     start: Episode | None,
     chosen: int,
     asked: Sequence[int],
-) -> Cause | None:
-    """The source that makes the other way worse, among those that `intervene` cannot test.
+) -> Attribution | None:
+    """Find the source that makes the other way worse, among those that `intervene` cannot test.
 
     Either its penalties are at least half of the gap, or taking it away closes the gap.
     """
-    sources, shares = agent.predictors.profile.sources, comparison.shares
-    charged = (comparison.yours < 0) & (shares >= comparison.gap / 2)
-    charged &= shares > np.maximum(2 * comparison.errors, agent.tolerance)
+    shares = comparison.shares
+    blamed = (comparison.yours < 0) & (shares >= comparison.gap / 2)
+    blamed &= shares > np.maximum(2 * comparison.errors, agent.tolerance)
     for index in np.argsort(-shares):
-        name = sources[index]
+        name = agent.predictors.profile.sources[index]
         if start is not None and name in agent.problem.removals:
             changed = start.copy(0)
             if changed.remove(agent.problem.removals[name]):
                 continue
-            if not charged[index]:
-                after = compare(agent, Trials(agent, changed, chosen, asked))
-                charged[index] = after.gap + 2 * after.error <= comparison.gap / 4
-        if charged[index]:
-            return Cause(name, changes_choice=False)
+            if not blamed[index]:
+                after = compare(agent, PairedRollouts(agent, changed, chosen, asked))
+                blamed[index] = after.gap + 2 * after.error <= comparison.gap / 4
+        if blamed[index]:
+            return Attribution(name, changes_choice=False)
     return None
+
+
+def _follows(agent: Agent, start: Episode, asked: Sequence[int]) -> bool:
+    """Whether the policy takes the actions that were asked about, of its own accord."""
+    if agent.act(start.observation[None])[0] != asked[0]:
+        return False
+    if len(asked) == 1:
+        return True
+    episodes = [start.copy(seed) for seed in range(TRIES)]
+    rollouts = roll_out(agent, episodes, [()] * TRIES, len(asked))
+    return any(rollout.starts_with(asked) for rollout in rollouts)

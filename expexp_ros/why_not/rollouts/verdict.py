@@ -1,16 +1,12 @@
 """Weigh the agent's way against the one asked about."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from expexp_ros.why_not.agent import Agent
 from expexp_ros.why_not.answer import Verdict
-from expexp_ros.why_not.rollouts.pairs import Rollout, Trials
-
-MIN_FAMILIARITY = 3.0
-"""With fewer training steps like the one in question, the predictors alone give no verdict."""
+from expexp_ros.why_not.rollouts.pairs import PairedRollouts
 
 
 @dataclass(frozen=True)
@@ -26,6 +22,7 @@ class Comparison:
 
     @property
     def shares(self) -> np.ndarray:
+        """Each source's part of `gap`."""
         return self.mine - self.yours
 
     @property
@@ -34,31 +31,33 @@ class Comparison:
         return float(self.shares.sum())
 
     @property
-    def sure(self) -> bool:
+    def significant(self) -> bool:
+        """Whether the gap is at least two standard errors."""
         return abs(self.gap) >= 2 * self.error
 
 
-def compare(agent: Agent, trials: Trials, predicted: Comparison | None = None) -> Comparison:
+def compare(agent: Agent, pairs: PairedRollouts, predicted: Comparison | None = None) -> Comparison:
     """Add rollouts until it is clear which way is better, or that neither is."""
     while True:
-        comparison = measure(agent, trials)
+        comparison = measure(agent, pairs)
         if predicted is not None:
             comparison = _blend(comparison, predicted, agent.predictors.profile.gap_error)
         margin = abs(abs(comparison.gap) - agent.tolerance / 2)
-        if margin > 3 * comparison.error or not trials.double():
+        if margin > 3 * comparison.error or not pairs.double():
             return comparison
 
 
-def measure(agent: Agent, trials: Trials) -> Comparison:
-    """The mean returns of the rollouts so far."""
+def measure(agent: Agent, pairs: PairedRollouts) -> Comparison:
+    """Average the returns of the rollouts so far."""
     profile = agent.predictors.profile
     mine, yours = (
-        np.array([run.returns(profile.gamma) for run in runs])
-        for runs in (trials.mine, trials.yours)
+        np.array([rollout.returns(profile.gamma) for rollout in way])
+        for way in (pairs.mine, pairs.yours)
     )
-    if trials.exact:
+    if pairs.exact:
         return Comparison(mine[0], yours[0])
-    count, shares = len(mine), mine - yours
+    count = len(mine)
+    shares = mine - yours
     # A rare penalty may not have come up yet, so count one as if it had.
     unseen = (min(profile.lowest) / count) ** 2
     error = np.sqrt(shares.sum(1).var(ddof=1) / count + unseen)
@@ -80,15 +79,13 @@ def _blend(measured: Comparison, predicted: Comparison, error: float | None) -> 
 
 
 def judge(comparison: Comparison, tolerance: float) -> Verdict:
-    """The verdict that the returns support."""
-    gap, error = comparison.gap, comparison.error
+    """Give the verdict that the returns support. Gaps within `tolerance` are ties."""
+    gap = comparison.gap
+    error = comparison.error
     # Among few rollouts, one freak outcome gives a gap of about one large standard error.
-    if error > tolerance and abs(gap) < error * (2 if error > 4 * tolerance else 1):
+    noise = 2 * error if error > 4 * tolerance else error
+    if error > tolerance and abs(gap) < noise:
         return Verdict.TOO_LITTLE_EXPERIENCE
     if abs(gap) <= max(tolerance - 2 * error, tolerance / 2):
         return Verdict.EQUALLY_GOOD
     return Verdict.MY_WAY_BETTER if gap > 0 else Verdict.YOUR_WAY_BETTER
-
-
-def mostly_stuck(runs: Sequence[Rollout]) -> bool:
-    return 2 * sum(run.stuck for run in runs) > len(runs)

@@ -6,165 +6,198 @@ import numpy as np
 
 from expexp_ros.why_not.answer import Verdict
 from expexp_ros.why_not.findings import Findings
-from expexp_ros.why_not.rollouts.pairs import Rollout, Trials
-from expexp_ros.why_not.rollouts.verdict import mostly_stuck
-from expexp_ros.why_not.wording.conditions import local_influences
-from expexp_ros.why_not.wording.contrast import contrast, expected_events
-from expexp_ros.why_not.wording.phrases import doing, listed, steps, when
+from expexp_ros.why_not.rollouts.pairs import PairedRollouts
+from expexp_ros.why_not.rollouts.rollout import Rollout, are_mostly_stuck
+from expexp_ros.why_not.wording.conditions import find_leading_sources
+from expexp_ros.why_not.wording.contrast import describe_contrast, find_consequences
+from expexp_ros.why_not.wording.phrases import (
+    describe_actions,
+    describe_delay,
+    join_with_and,
+    spell_steps,
+)
 
 ONE_STEP_AWAY = 0.75
 """Of a source's largest reward. Its influence is about 1 a step away, and 0.5 two steps away."""
 FAINT = 0.1
+"""Of a source's largest reward. A weaker influence is not mentioned."""
 
 
 def word_aggregated(findings: Findings) -> str:
     """Compare the two whole paths."""
-    parts = [_caveat(findings), _cause(findings), _verdict(findings), _near_miss(findings)]
-    return " ".join(filter(None, parts))
+    return _join(
+        _word_caveat(findings),
+        _word_attribution(findings),
+        _word_verdict(findings),
+        _word_near_misses(findings),
+    )
 
 
 def word_local(findings: Findings) -> str:
-    """Add what comes next on each path."""
-    return " ".join(filter(None, [word_aggregated(findings), _next_steps(findings)]))
+    """Compare the two whole paths, and add what comes next on each."""
+    return _join(word_aggregated(findings), _word_next_steps(findings))
 
 
-def _caveat(findings: Findings) -> str:
-    if findings.trials is not None:
+def find_near_misses(findings: Findings) -> list[str]:
+    """List the removable hazards that only the user's path comes within a step of, untouched."""
+    if findings.pairs is None or findings.verdict != Verdict.MY_WAY_BETTER:
+        return []
+    profile = findings.agent.predictors.profile
+    mine, yours = (path.max(0) / profile.peaks for path in findings.influences)
+    near = profile.harmful & (yours > ONE_STEP_AWAY) & (mine < ONE_STEP_AWAY)
+    if near.any():
+        touched = [rollout.rewards.any(0) for rollout in findings.pairs.yours]
+        near &= np.mean(touched, 0) <= 0.5
+    names = [profile.sources[index] for index in np.flatnonzero(near)]
+    return [name for name in names if name in findings.agent.problem.removals]
+
+
+def _join(*sentences: str) -> str:
+    return " ".join(filter(None, sentences))
+
+
+def _describe_ways(findings: Findings) -> tuple[str, str]:
+    """Describe the agent's way, and as much of the user's as was judged."""
+    problem = findings.agent.problem
+    mine = describe_actions(problem, [findings.chosen])
+    if findings.pairs is None:
+        return mine, describe_actions(problem, findings.asked[:1])
+    if findings.asked[0] == findings.chosen and findings.verdict != Verdict.SAME_CHOICE:
+        mine = "follow my own route"
+    return mine, describe_actions(problem, findings.asked)
+
+
+def _word_caveat(findings: Findings) -> str:
+    if findings.pairs is not None:
         return ""
     first = ", and I can judge only the first step" if len(findings.asked) > 1 else ""
     return f"I cannot try this out, so I go by experience alone{first}."
 
 
-def _ways(findings: Findings) -> tuple[str, str]:
-    problem, asked = findings.agent.problem, findings.asked
-    if findings.trials is None:
-        asked = asked[:1]
-    elif asked[0] == findings.chosen and findings.verdict != Verdict.SAME_CHOICE:
-        return "follow my own route", doing(problem, asked)
-    return doing(problem, [findings.chosen]), doing(problem, asked)
-
-
-def _cause(findings: Findings) -> str:
-    if findings.cause is None:
+def _word_attribution(findings: Findings) -> str:
+    if findings.attribution is None:
         return ""
-    (mine, yours), name = _ways(findings), findings.cause.source
-    if findings.cause.changes_choice:
+    mine, yours = _describe_ways(findings)
+    name = findings.attribution.source
+    if findings.attribution.changes_choice:
         return f"I chose to {mine} because of the {name}: without the {name}, I would {yours}."
     return f"It is worse to {yours} because of the {name}."
 
 
-def _verdict(findings: Findings) -> str:
-    (mine, yours), trials, verdict = _ways(findings), findings.trials, findings.verdict
-    if verdict == Verdict.SAME_CHOICE:
-        outlook = trials and _outlook(findings, trials, trials.mine)
-        return f"I did choose to {yours}." + (f" I expect to {outlook}." if outlook else "")
-    if verdict == Verdict.TOO_LITTLE_EXPERIENCE:
-        if trials is None and findings.asked[0] == findings.chosen:
+def _word_verdict(findings: Findings) -> str:
+    mine, yours = _describe_ways(findings)
+    pairs = findings.pairs
+    probably = "" if pairs and findings.comparison.significant else "probably "
+    match findings.verdict:
+        case Verdict.SAME_CHOICE:
+            outlook = _describe_outlook(findings, pairs.mine, pairs.exact) if pairs else ""
+            return _join(f"I did choose to {yours}.", f"I expect to {outlook}." if outlook else "")
+        case Verdict.TOO_LITTLE_EXPERIENCE if pairs:
+            return (
+                f"I cannot tell whether it is better to {yours} or to {mine}: "
+                f"in {len(pairs.mine)} trials of each, luck mattered more than the choice."
+            )
+        case Verdict.TOO_LITTLE_EXPERIENCE if findings.asked[0] == findings.chosen:
             return f"There we agree: I did choose to {mine}."
-        if trials is None:
+        case Verdict.TOO_LITTLE_EXPERIENCE:
             return f"I have too little experience here to tell whether to {yours} or to {mine}."
-        return (
-            f"I cannot tell whether it is better to {yours} or to {mine}: "
-            f"in {len(trials.mine)} trials of each, luck mattered more than the choice."
-        )
-    if verdict == Verdict.WOULD_GET_STUCK:
-        usually = "" if trials and trials.exact else "most likely "
-        return f"If I were to {yours}, I would {usually}get stuck, repeating the same steps."
-    if verdict == Verdict.EQUALLY_GOOD:
-        it = "As things are, it" if findings.cause else "It"
-        return f"{it} would be about as good to {yours} as to {mine}. {_tie(findings)}".strip()
-    probably = "" if trials is not None and findings.comparison.sure else "probably "
-    if verdict == Verdict.YOUR_WAY_BETTER:
-        return f"You are {probably}right: it is better to {yours}. {_differences(findings)}".strip()
-    return f"{_differences(findings)} It is {probably}better to {mine}.".strip()
+        case Verdict.WOULD_GET_STUCK:
+            usually = "" if pairs and pairs.exact else "most likely "
+            return f"If I were to {yours}, I would {usually}get stuck, repeating the same steps."
+        case Verdict.EQUALLY_GOOD:
+            it = "As things are, it" if findings.attribution else "It"
+            tie = f"{it} would be about as good to {yours} as to {mine}."
+            return _join(tie, _word_shared_outcome(findings))
+        case Verdict.YOUR_WAY_BETTER:
+            admission = f"You are {probably}right: it is better to {yours}."
+            return _join(admission, _word_differences(findings))
+        case Verdict.MY_WAY_BETTER:
+            return _join(_word_differences(findings), f"It is {probably}better to {mine}.")
 
 
-def _outlook(findings: Findings, trials: Trials, runs: Sequence[Rollout]) -> str:
-    """The biggest thing that nearly always happens, and when."""
+def _describe_outlook(findings: Findings, rollouts: Sequence[Rollout], exact: bool) -> str:
+    """Describe the biggest thing that nearly always happens, and when."""
     peaks = findings.agent.predictors.profile.peaks
-    events = expected_events(findings, runs)
-    if not events:
+    consequences = find_consequences(findings, rollouts)
+    if not consequences:
         return ""
-    _, words, step = max(events, key=lambda event: peaks[event[0]])
-    return f"{words} {when(step, trials.exact)}"
+    biggest = max(consequences, key=lambda consequence: peaks[consequence.source])
+    return f"{biggest.words} {describe_delay(biggest.step, exact)}"
 
 
-def _tie(findings: Findings) -> str:
-    if trials := findings.trials:
-        if mostly_stuck(trials.mine) and mostly_stuck(trials.yours):
-            return "Either way I would get stuck."
-        outlook = _outlook(findings, trials, trials.mine)
-        if outlook and outlook == _outlook(findings, trials, trials.yours):
-            return f"Either way I expect to {outlook}."
+def _word_shared_outcome(findings: Findings) -> str:
+    pairs = findings.pairs
+    if pairs is None:
+        return ""
+    if are_mostly_stuck(pairs.mine) and are_mostly_stuck(pairs.yours):
+        return "Either way I would get stuck."
+    outlook = _describe_outlook(findings, pairs.mine, pairs.exact)
+    if outlook and outlook == _describe_outlook(findings, pairs.yours, pairs.exact):
+        return f"Either way I expect to {outlook}."
     return ""
 
 
-def _differences(findings: Findings) -> str:
-    """The two sources that most favour the verdict, after the one that most speaks against it."""
-    comparison, trials = findings.comparison, findings.trials
+def _word_differences(findings: Findings) -> str:
+    """Tell the two sources that most favour the verdict, after the one most against it."""
+    comparison = findings.comparison
     support = comparison.shares * np.sign(comparison.gap)
     clear = np.abs(support) > np.maximum(1.5 * comparison.errors, abs(comparison.gap) / 5)
     order = [index for index in np.argsort(-support) if clear[index]]
     # A penalty is told first, since it is often why a reward is missed.
     leading = sorted(order[:2], key=lambda index: comparison.yours[index] >= 0)
-    reasons = [contrast(findings, index) for index in leading if support[index] > 0]
-    text = f"I would {listed(reasons)}" if reasons else ""
+    reasons = [describe_contrast(findings, index) for index in leading if support[index] > 0]
+    text = f"I would {join_with_and(reasons)}" if reasons else ""
     if reasons and support[order[-1]] < 0:
-        text = f"I would {contrast(findings, order[-1])}, but {text}"
-    if trials and len(findings.asked) == 1 and _goes_nowhere(trials):
+        text = f"I would {describe_contrast(findings, order[-1])}, but {text}"
+    if findings.pairs and len(findings.asked) == 1 and _has_no_effect(findings.pairs):
         text = findings.agent.problem.no_effect + (f", and {text}" if text else "")
-    return f"If I were to {_ways(findings)[1]}, {text}." if text else ""
+    _, yours = _describe_ways(findings)
+    return f"If I were to {yours}, {text}." if text else ""
 
 
-def _goes_nowhere(trials: Trials) -> bool:
-    """The action asked about shows nothing new, and pays or costs nothing that mine does not."""
+def _has_no_effect(pairs: PairedRollouts) -> bool:
+    """Whether the action asked about shows nothing new, and pays nothing that mine does not."""
     return all(
         len(yours.actions) > 1
         and np.array_equal(yours.observations[0], yours.observations[1])
-        and not (yours.rewards[0] * (yours.rewards[0] != mine.rewards[0])).any()
-        for mine, yours in zip(trials.mine, trials.yours, strict=True)
+        and ((yours.rewards[0] == 0) | (yours.rewards[0] == mine.rewards[0])).all()
+        for mine, yours in zip(pairs.mine, pairs.yours, strict=True)
     )
 
 
-def near_misses(findings: Findings) -> list[str]:
-    """The removable hazards that only the user's path comes within a step of, without touching."""
-    if findings.trials is None or findings.verdict != Verdict.MY_WAY_BETTER:
-        return []
-    profile = findings.agent.predictors.profile
-    mine, yours = np.array([path.max(0) for path in findings.influences]) / profile.peaks
-    near = profile.harmful & (yours > ONE_STEP_AWAY) & (mine < ONE_STEP_AWAY)
-    if near.any():
-        near &= np.mean([run.rewards.any(0) for run in findings.trials.yours], 0) <= 0.5
-    names = [profile.sources[index] for index in np.flatnonzero(near)]
-    return [name for name in names if name in findings.agent.problem.removals]
+def _word_near_misses(findings: Findings) -> str:
+    names = [f"the {name}" for name in find_near_misses(findings)]
+    return f"Your way also comes within a step of {join_with_and(names)}." if names else ""
 
 
-def _near_miss(findings: Findings) -> str:
-    names = [f"the {name}" for name in near_misses(findings)]
-    return f"Your way also comes within a step of {listed(names)}." if names else ""
-
-
-def _next_steps(findings: Findings) -> str:
-    """The events of both segments, or failing any, the nearest influences on a common scale."""
-    trials, length = findings.trials, findings.segment
-    if trials is None or findings.verdict == Verdict.SAME_CHOICE:
+def _word_next_steps(findings: Findings) -> str:
+    """Tell what happens in both segments or, if nothing does, where each of them leads."""
+    pairs = findings.pairs
+    if pairs is None or findings.verdict == Verdict.SAME_CHOICE:
         return ""
+    length = findings.segment
     mine, yours = (
-        listed([words for _, words, _ in expected_events(findings, runs, length)])
-        for runs in (trials.mine, trials.yours)
+        join_with_and([one.words for one in find_consequences(findings, rollouts, length)])
+        for rollouts in (pairs.mine, pairs.yours)
     )
-    opening = f"Over the next {steps(length)}, I expect to"
+    opening = f"Over the next {spell_steps(length)}, I expect to"
     if mine and yours:
         both = "either way" if mine == yours else f"my way, and to {yours} your way"
         return f"{opening} {mine} {both}."
     if mine or yours:
         only = "my way; your way" if mine else "your way; my way"
         return f"{opening} {mine or yours} {only}, not in that time."
+    return _word_next_influences(findings)
+
+
+def _word_next_influences(findings: Findings) -> str:
+    """Name the leading influences of both segments, each as a share of its largest reward."""
     profile = findings.agent.predictors.profile
-    scaled = [path[:length] / profile.peaks for path in findings.influences]
+    segments = [path[: findings.segment] / profile.peaks for path in findings.influences]
+    leaders = find_leading_sources(segments[0], segments[1])
     mine, yours = (
-        listed([f"the {profile.sources[i]}" for i in top if path[:, i].max() > FAINT])
-        for top, path in zip(local_influences(*scaled), scaled, strict=True)
+        join_with_and([f"the {profile.sources[i]}" for i in top if segment[:, i].max() > FAINT])
+        for top, segment in zip(leaders, segments, strict=True)
     )
     if mine == yours or not (mine and yours):
         return ""
