@@ -29,16 +29,18 @@ def time_update() -> Row:
     sources = len(predictors.profile.sources)
     width = predictors.heads.trunk[0].out_features
     size = Budget().batch
-    batch = (torch.rand(size, features) < 0.1).byte(), torch.randint(actions, (size,))
+    observations = (torch.rand(size, features) < 0.1).byte()
+    taken = torch.randint(actions, (size,))
 
     def updater(networks: int, heads: int) -> Callable[[], None]:
         made = [Heads(features, heads, actions, width) for _ in range(networks)]
         pairs = [(one, torch.optim.AdamW(one.parameters(), fused=True)) for one in made]
-        targets = torch.rand(size, 2, heads), torch.ones(2, heads)
+        targets = torch.rand(size, 2, heads)
+        weights = torch.ones(2, heads)
 
         def updates() -> None:
-            for pair in pairs * UPDATES:
-                update(*pair, *batch, *targets)
+            for network, optimiser in pairs * UPDATES:
+                update(network, optimiser, observations, taken, targets, weights)
 
         return updates
 
@@ -47,7 +49,7 @@ def time_update() -> Row:
     separate, shared = 1000 * times / UPDATES
     return Row(
         f"One update of Crafter's {sources} predictors",
-        f"{sources} separate networks",
+        f"{sources} separate networks of that width",
         separate,
         shared,
         "CPU ms",

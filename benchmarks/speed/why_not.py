@@ -1,4 +1,4 @@
-"""One why-not answer over ROS, beside the work that no implementation could do without."""
+"""One why-not answer over ROS, beside an empty call plus its time in the environment and policy."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -67,9 +67,10 @@ def _over_ros(name: str, questions: list[tuple[AgentStep, str]], needs: Callable
 
         for step, action in questions:
             steps.publish(agent_step_to_ros(step, 0.0))
-            calls = (empty, Empty.Request()), (ours, ExplainWhyNot.Request(actions=[action]))
-            times.append([ros.milliseconds(partial(call, *one)) for one in calls])
-            times[-1].append(needs(step, action))
+            request = ExplainWhyNot.Request(actions=[action])
+            bare = ros.milliseconds(partial(call, empty, Empty.Request()))
+            answer = ros.milliseconds(partial(call, ours, request))
+            times.append([bare, answer, needs(step, action)])
             assert replies[-1].result().episode_id == step.episode_id
     return np.transpose(times)
 

@@ -62,6 +62,7 @@ def test_impossible_cells_are_refused(router):
 def test_serving_the_house_loads_no_library_that_it_does_not_need():
     code = (
         "import sys; from expexp_ros.why_not.service import WhyNotService; WhyNotService();"
-        "print(*{'stable_baselines3', 'minigrid', 'crafter', 'sklearn', 'rclpy'} & {*sys.modules})"
+        "print(*{'stable_baselines3', 'minigrid', 'crafter', 'sklearn', 'rclpy',"
+        "'expexp_ros.evaluation'} & {*sys.modules})"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""

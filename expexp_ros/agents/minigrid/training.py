@@ -1,5 +1,6 @@
 """PPO from random starts; then predictors, from its whole history and some forced detours."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -37,7 +38,7 @@ def train(folder: Path, seed: int, slip: float, effort: float, advance: Advance)
 
 
 def train_networks(
-    seed: int, slip: float, effort: float, advance: Advance, *callbacks: BaseCallback
+    seed: int, slip: float, effort: float, advance: Advance, callbacks: Sequence[BaseCallback] = ()
 ) -> tuple[ActorCritic, NetworkPredictors]:
     """Train the policy and then its predictors.
 
