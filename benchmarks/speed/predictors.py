@@ -11,31 +11,36 @@ from stable_baselines3 import A2C, DQN, PPO
 
 from benchmarks.speed.row import Row
 from benchmarks.speed.workload import cpu_seconds
-from expexp_ros.agents.registry import load_agent
 from expexp_ros.why_not.fitting import Budget, update
 from expexp_ros.why_not.network import Heads
 from expexp_ros.why_not.problem import Problem
+from expexp_ros.why_not.registry import load_agent
 from expexp_ros.why_not.sb3 import InfluenceCallback
 
-REPEATS, UPDATES = 7, 10
+REPEATS = 7
+UPDATES = 10
 TRAINING_STEPS = 30_000
 
 
 def time_update() -> Row:
     """Crafter's shipped trunk with both families of heads, against one such network per source."""
     predictors: Any = load_agent("crafter").predictors
-    (features, actions), sources = predictors.shape, len(predictors.profile.sources)
-    width, size = predictors.heads.trunk[0].out_features, Budget().batch
-    batch = (torch.rand(size, features) < 0.1).byte(), torch.randint(actions, (size,))
+    features, actions = predictors.shape
+    sources = len(predictors.profile.sources)
+    width = predictors.heads.trunk[0].out_features
+    size = Budget().batch
+    observations = (torch.rand(size, features) < 0.1).byte()
+    taken = torch.randint(actions, (size,))
 
     def updater(networks: int, heads: int) -> Callable[[], None]:
         made = [Heads(features, heads, actions, width) for _ in range(networks)]
         pairs = [(one, torch.optim.AdamW(one.parameters(), fused=True)) for one in made]
-        targets = torch.rand(size, 2, heads), torch.ones(2, heads)
+        targets = torch.rand(size, 2, heads)
+        weights = torch.ones(2, heads)
 
         def updates() -> None:
-            for pair in pairs * UPDATES:
-                update(*pair, *batch, *targets)
+            for network, optimiser in pairs * UPDATES:
+                update(network, optimiser, observations, taken, targets, weights)
 
         return updates
 
@@ -44,7 +49,7 @@ def time_update() -> Row:
     separate, shared = 1000 * times / UPDATES
     return Row(
         f"One update of Crafter's {sources} predictors",
-        f"{sources} separate networks",
+        f"{sources} separate networks of that width",
         separate,
         shared,
         "CPU ms",

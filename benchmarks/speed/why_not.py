@@ -1,4 +1,4 @@
-"""One why-not answer over ROS, beside the work that no implementation could do without."""
+"""One why-not answer over ROS, beside an empty call plus its time in the environment and policy."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -14,12 +14,12 @@ from std_srvs.srv import Empty
 from benchmarks.speed.ros import PACE, bench
 from benchmarks.speed.row import Row
 from expexp_ros import msg
-from expexp_ros.agents.registry import load_agent
 from expexp_ros.agents.runner import Runner
 from expexp_ros.agents.seeds import SCORING_SEEDS
 from expexp_ros.nodes.support import qos
 from expexp_ros.nodes.support.conversions import agent_step_to_ros
 from expexp_ros.srv import ExplainWhyNot
+from expexp_ros.why_not.registry import load_agent
 from expexp_ros.why_not.service import WhyNotService
 from expexp_ros.why_not.step import AgentStep
 
@@ -37,7 +37,8 @@ def measure() -> Iterator[Row]:
 
 def _questions(name: str, count: int) -> Iterator[tuple[AgentStep, str]]:
     """One choice from each of some unseen episodes, and another action."""
-    runner, rng = Runner(name), np.random.default_rng(0)
+    runner = Runner(name)
+    rng = np.random.default_rng(0)
     for seed in SCORING_SEEDS[:count]:
         runner.reset(seed)
         steps = [runner.step()]
@@ -57,7 +58,8 @@ def _over_ros(name: str, questions: list[tuple[AgentStep, str]], needs: Callable
         ours = ros.node.create_client(ExplainWhyNot, "explain_why_not")
         ros.until(lambda: empty.service_is_ready() and ours.service_is_ready())
         time.sleep(1)
-        times, replies = [], []
+        times = []
+        replies = []
 
         def call(client: Any, request: Any) -> Callable[[], bool]:
             replies.append(client.call_async(request))
@@ -65,9 +67,10 @@ def _over_ros(name: str, questions: list[tuple[AgentStep, str]], needs: Callable
 
         for step, action in questions:
             steps.publish(agent_step_to_ros(step, 0.0))
-            calls = (empty, Empty.Request()), (ours, ExplainWhyNot.Request(actions=[action]))
-            times.append([ros.milliseconds(partial(call, *one)) for one in calls])
-            times[-1].append(needs(step, action))
+            request = ExplainWhyNot.Request(actions=[action])
+            bare = ros.milliseconds(partial(call, empty, Empty.Request()))
+            answer = ros.milliseconds(partial(call, ours, request))
+            times.append([bare, answer, needs(step, action)])
             assert replies[-1].result().episode_id == step.episode_id
     return np.transpose(times)
 

@@ -7,21 +7,22 @@ import torch
 from typer import Typer
 from typer.testing import CliRunner
 
-from expexp_ros.agents.house.env import house_problem
-from expexp_ros.agents.minigrid.env import room_problem
-from expexp_ros.agents.registry import SHIPPED, load_agent, shipped_module
+from expexp_ros.agents.exact_returns import evaluate_policy
+from expexp_ros.agents.house.env import make_house_problem
+from expexp_ros.agents.minigrid.env import make_room_problem
 from expexp_ros.agents.runner import Runner
 from expexp_ros.agents.seeds import SCORING_SEEDS
+from expexp_ros.agents.trainers import import_trainer
 from expexp_ros.cli.agents import evaluate_agent, train_agent
 from expexp_ros.errors import ExpexpError
 from expexp_ros.evaluation.why_not.evaluate import evaluate
-from expexp_ros.evaluation.why_not.reference import solve
 from expexp_ros.model_files import load_model, save_model
 from expexp_ros.progress import ignore
 from expexp_ros.resources import MODELS
 from expexp_ros.why_not.answer import MODES, ROLLOUTS, Verdict
 from expexp_ros.why_not.episode import Episode
-from expexp_ros.why_not.rollouts.pairs import roll_out
+from expexp_ros.why_not.registry import SHIPPED, load_agent
+from expexp_ros.why_not.rollouts.rollout import roll_out
 from expexp_ros.why_not.service import WhyNotService
 
 
@@ -33,7 +34,8 @@ def run(command, *args):
 
 @pytest.mark.parametrize("name", SHIPPED)
 def test_a_runner_is_explained_by_a_service_with_its_own_copy(name):
-    runner, service = Runner(name, seed=SCORING_SEEDS[0]), WhyNotService(name)
+    runner = Runner(name, seed=SCORING_SEEDS[0])
+    service = WhyNotService(name)
     steps = [runner.step() for _ in range(3)]
     for step in steps:
         service.record(step)
@@ -49,9 +51,12 @@ def test_a_runner_is_explained_by_a_service_with_its_own_copy(name):
 
 @pytest.mark.parametrize("name", SHIPPED)
 def test_the_extent_says_where_the_picture_shows_the_agent(name):
-    runner, service = Runner(name), WhyNotService(name)
-    picture, (left, right, bottom, top) = runner.render(), runner.extent()
-    service.record(step := runner.step())
+    runner = Runner(name)
+    service = WhyNotService(name)
+    picture = runner.render()
+    left, right, bottom, top = runner.extent()
+    step = runner.step()
+    service.record(step)
     x, y = service.ask(step.action).agent_path.points[0]
     row, column = picture.shape[:2] * np.array([y - top, x - left]) / (bottom - top, right - left)
     colour = {"house": (20, 20, 20), "minigrid": (255, 76, 76)}.get(name)
@@ -74,14 +79,14 @@ def test_a_runner_goes_on_to_the_next_episode():
 
 
 @pytest.mark.parametrize(
-    ("name", "problem"), [("house", house_problem), ("minigrid", room_problem)]
+    ("name", "problem"), [("house", make_house_problem), ("minigrid", make_room_problem)]
 )
 def test_exact_returns_are_the_mean_of_many_rollouts(name, problem):
     agent = replace(load_agent(name), problem=problem(slip=0.3))
     start = Episode(agent.problem)
     start.reset(SCORING_SEEDS[1])
     start.step(1)
-    reference = solve(agent, start.env)
+    reference = evaluate_policy(agent, start.env)
     runs = roll_out(agent, [start.copy(seed) for seed in range(600)], [[0]] * 600)
     returns = [run.returns(agent.predictors.profile.gamma).sum() for run in runs]
     exact = reference.returns[1, reference.row_of[start.env.pose], 0]
@@ -89,7 +94,7 @@ def test_exact_returns_are_the_mean_of_many_rollouts(name, problem):
 
 
 @pytest.mark.parametrize("name", ["house", "minigrid"])
-def test_grid_answers_are_true_where_the_papers_are_not(name):
+def test_grid_answers_match_their_references(name):
     scores = {key: score["value"] for key, score in evaluate(name, size=0.15).items()}
     assert scores["success"] >= 0.99
     assert scores["agreement on its paths"] >= 0.93 > scores["agreement on its paths, paper"]
@@ -120,7 +125,7 @@ def test_a_short_training_already_finds_routes(tmp_path):
 @pytest.mark.parametrize("name", SHIPPED)
 def test_the_seed_decides_the_weights(name, tmp_path):
     for folder in "ab":
-        shipped_module(name).train(tmp_path / folder, 1, 0.0, 0.002, ignore)
+        import_trainer(name)(tmp_path / folder, 1, 0.0, 0.002, ignore)
     assert (tmp_path / "a/model.json").read_text() == (tmp_path / "b/model.json").read_text()
     assert load_agent(name, tmp_path / "a").policy_id != load_agent(name).policy_id
 
