@@ -7,8 +7,6 @@ from functools import partial
 from benchmarks.speed import workload
 from benchmarks.speed.row import Row
 from benchmarks.speed.workload import cpu_seconds
-from expexp_ros.failure.diagnosers.gru.inputs import read_inputs
-from expexp_ros.failure.diagnosers.gru.network import stack
 from expexp_ros.failure.explainer import Explainer
 from expexp_ros.failure.logs.explain import explain_runs
 from expexp_ros.sim.world.scenarios import SCENARIOS
@@ -33,17 +31,17 @@ def measure() -> Iterator[Row]:
     yield Row(work, "one at a time", singly, together, "CPU s", faster=2)
 
 
-def _log_row(work: str, model: Explainer, read: Callable[[], Iterable[Run]]) -> Row:
-    """Both sides call `read`. The baseline decodes each sample, once a second, as it comes."""
-    explainer = LogExplainer(load_sentences(None), model, "context", print)
+def _log_row(work: str, explainer: Explainer, read: Callable[[], Iterable[Run]]) -> Row:
+    """Both sides call `read`, and explain only the failures. The baseline makes no timeline."""
 
     def singly() -> None:
-        for sample in _samples(model, read()):
-            inputs = read_inputs(model.task, sample, model.signals)
-            model.score(sample.failed_action, stack([inputs], ()))
+        for sample in _samples(explainer, read()):
+            if sample.failed_action:
+                explainer.explain([sample])
 
-    baseline, ours = cpu_seconds(singly, 3), cpu_seconds(lambda: explainer.explain(read()), 3)
-    return Row(work, "decoding one sample at a time", baseline, ours, "CPU s", faster=20)
+    baseline = cpu_seconds(singly, 3)
+    ours = cpu_seconds(lambda: explain_runs(read(), explainer, "context", print), 3)
+    return Row(work, "a loop that explains each failure", baseline, ours, "CPU s", faster=2)
 
 
 def _samples(model: Explainer, runs: Iterable[Run]) -> Iterator[Sample]:
