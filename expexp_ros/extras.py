@@ -34,7 +34,8 @@ EXTRA_OF = {
 def describe_missing(module: str, other_extras: Iterable[str] = ()) -> str | None:
     """What to do about a module that did not import, if it is one of the optional ones."""
     library = module.partition(".")[0]
-    if extra := EXTRA_OF.get(library):
+    extra = EXTRA_OF.get(library)
+    if extra:
         extras = ",".join(sorted({extra, *other_extras}))
         return (
             f"{library} is not installed. In the expexp_ros folder, run: pip install '.[{extras}]'"
@@ -62,7 +63,8 @@ def needing(*extras: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        if advice := describe_missing(error.name or "", extras):
+        advice = describe_missing(error.name or "", extras)
+        if advice:
             raise ExpexpError(advice) from error
         raise
 

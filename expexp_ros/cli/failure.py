@@ -90,7 +90,8 @@ def train_failure(
         from expexp_ros.task.spec import FETCH_TASK, load_task
 
     chosen = DESIGNS[require_known("design", design, DESIGNS)]
-    if missing := [path for path in data or () if not path.exists()]:
+    missing = [path for path in data or () if not path.exists()]
+    if missing:
         raise ExpexpError(f"{missing[0]} does not exist.")
     if labels or not all(map(is_dataset, data or ())):
         if not (data and task and labels):

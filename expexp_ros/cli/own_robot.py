@@ -167,7 +167,8 @@ def train_on_logs(
     from expexp_ros.sources.table import read_labels
     from expexp_ros.task.spec import load_task
 
-    task, causes = load_task(task_file), read_labels(labels)
+    task = load_task(task_file)
+    causes = read_labels(labels)
     runs = read_logs(logs, task, _settings(), warn, labels=labels)
     examples = find_examples(runs, task, causes, warn)
     with working("Training") as advance:

@@ -50,9 +50,7 @@ class Wording:
             cause=root.cause,
             second_cause=root.rival.cause if root.rival else "",
             culprit=next((each.culprit for each in causes if each.culprit), ""),
-            recovery=Recovery(report.recovery)
-            if report and report.recovery
-            else self._advise(causes),
+            recovery=self._advise(causes),
             confidence=root.confidence,
             candidates=root.candidates,
             evidence=tuple(evidence[:MAX_EVIDENCE]),
@@ -131,6 +129,8 @@ class Wording:
 
     def _advise(self, causes: Sequence[Diagnosis]) -> Recovery:
         """Each cause's advice in turn. The verb and the target are those of the first."""
+        if self._incident.report and self._incident.report.recovery:
+            return Recovery(self._incident.report.recovery)
         steps = []
         for cause in causes:
             entry = self._catalogue_of(cause).causes.get(cause.cause)

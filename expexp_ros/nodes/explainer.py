@@ -2,6 +2,7 @@
 
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
 from math import inf
 from pathlib import Path
 from typing import override
@@ -24,6 +25,7 @@ from expexp_ros.task.explanation import STYLES
 from expexp_ros.task.tracker import MAX_NAME_LENGTH
 
 MAX_SENTENCE = 1000
+MAX_LISTED = 64
 
 
 class ExplainerNode(BaseNode):
@@ -122,13 +124,24 @@ class ExplainerNode(BaseNode):
         return ReportFailure.Response(success=True, message="Reported.", failure_id=key)
 
     def _health(self) -> Health:
-        level, text, values = self._graph.health(self._timeout, expects_states=bool(self._model))
-        sampler = self._finder.sampler
-        unheard = sampler.unheard if sampler and self._explainer.task.mapping.signals else []
-        if unheard and level != DiagnosticStatus.STALE:
-            level = DiagnosticStatus.WARN
-            text = f"Waiting for the signal {unheard[0]}"
-        return level, text, {"model": self._model, "latency_ms": self._latency_ms, **values}
+        """The worst complaint, if there is one."""
+        graph = self._graph
+        level, text, values = graph.states.health(self._timeout)
+        actions = " ".join(islice(graph.actions, MAX_LISTED))
+        values |= {"model": self._model, "latency_ms": self._latency_ms, "actions": actions}
+        for silence in graph.silences(self._timeout):
+            return DiagnosticStatus.STALE, silence, values
+        if graph.states.has_heard and level != DiagnosticStatus.OK:
+            return level, text, values
+        sampler = self._finder.sampler if self._explainer.task.mapping.signals else None
+        signals = [
+            f"Waiting for the signal {name}" for name in (sampler.unheard if sampler else ())
+        ]
+        for lack in *graph.lacks(), *signals:
+            return DiagnosticStatus.WARN, lack, values
+        if graph.actions or graph.states.has_heard or sampler:
+            return DiagnosticStatus.OK, "Watching", values
+        return level, text if self._model else "Waiting for an action server", values
 
     @override
     def close(self) -> None:

@@ -45,7 +45,8 @@ type Row = tuple[float, Topic, bytes]
 
 def read_rows(path: Path, warn: Warn) -> Iterator[Row]:
     """Each message in time order; in the order of writing if the file has lost its index."""
-    count, whole = 0, True
+    count = 0
+    whole = True
     with ExitStack() as stack:
         try:
             plain = _unpack(path, stack) if path.suffix == ".zstd" else path
@@ -71,11 +72,13 @@ def _unpack(path: Path, stack: ExitStack) -> Path:
 
 def _open_mcap(path: Path, stack: ExitStack) -> tuple[bool, Iterator[Row]]:
     file = stack.enter_context(path.open("rb"))
+    whole = True
     try:
         reader = SeekingReader(file, validate_crcs=True)
-        summary, whole = reader.get_summary(), True
+        summary = reader.get_summary()
     except DAMAGE:
-        summary, whole = None, False
+        summary = None
+        whole = False
     if summary and summary.chunk_indexes:
         messages = reader.iter_messages()
     else:
@@ -98,11 +101,13 @@ def _open_sqlite(path: Path, stack: ExitStack) -> tuple[bool, Iterator[Row]]:
         uri = f"{path.resolve().as_uri()}?{options}"
         return stack.enter_context(closing(sqlite3.connect(uri, uri=True)))
 
-    database, whole = connect("mode=ro"), True
+    database = connect("mode=ro")
+    whole = True
     try:
         database.execute("SELECT max(timestamp) FROM messages")
     except sqlite3.DatabaseError:
-        database, whole = connect("immutable=1"), False
+        database = connect("immutable=1")
+        whole = False
         database.execute("PRAGMA writable_schema=ON")  # Then a file that is too short opens.
     definitions = {}
     if database.execute("SELECT 1 FROM sqlite_master WHERE name='message_definitions'").fetchone():

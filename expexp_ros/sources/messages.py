@@ -74,8 +74,7 @@ def point_from_ros(point: Any) -> Vector:
 def pose_from_ros(pose: Any) -> Vector:
     """To x, y and yaw."""
     q = pose.orientation
-    w, x, y, z = q.w, q.x, q.y, q.z
-    yaw = math.atan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
+    yaw = math.atan2(2 * (q.w * q.z + q.x * q.y), q.w * q.w + q.x * q.x - q.y * q.y - q.z * q.z)
     return pose.position.x, pose.position.y, yaw
 
 
@@ -84,7 +83,8 @@ def twist_from_ros(twist: Any) -> tuple[float, float]:
 
 
 def entity_from_ros(entity: Any) -> Entity:
-    position, size = point_from_ros(entity.position), point_from_ros(entity.size)
+    position = point_from_ros(entity.position)
+    size = point_from_ros(entity.size)
     return Entity(entity.name, position, size, entity.yaw, entity.visible, entity.detected)
 
 

@@ -67,7 +67,8 @@ def _name(cell: str, known: Collection[str]) -> str:
 def _tidy(sheet: Sheet, known: Collection[str]) -> Sheet:
     """Drop empty rows, repeated headers and columns without a name. Refuse what does not fit."""
     names = sheet.columns
-    if twice := {name for name in names if name and names.count(name) > 1}:
+    twice = {name for name in names if name and names.count(name) > 1}
+    if twice:
         raise ExpexpError(f"{sheet.path} has two columns named {min(twice)!r}.")
     kept = [index for index, name in enumerate(names) if name]
     rows = []

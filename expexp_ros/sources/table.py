@@ -34,9 +34,12 @@ def read_table(path: Path, task: Task | None, settings: Settings) -> Iterator[Ru
     episodes: dict[str, list[Reading]] = defaultdict(list)
     for line, row in sheet.rows:
         cells = dict(zip(sheet.columns, row, strict=True))
-        if not (episode := cells.pop("episode", path.stem)):
+        episode = cells.pop("episode", path.stem)
+        if not episode:
             raise sheet.error(line, "the episode is empty.")
-        if (time := _read_time(text := cells.pop("time"))) is None:
+        text = cells.pop("time")
+        time = _read_time(text)
+        if time is None:
             advice = "Give seconds, or a date and time like 2026-03-31 14:05:09.25."
             raise sheet.error(line, f"{text[:40]!r} is not a time. {advice}")
         fields = {
@@ -89,27 +92,30 @@ def _check_commas(sheet: Sheet) -> None:
         cells = ((line, row[i]) for line, row in sheet.rows for i in values if mark in row[i])
         return ((line, cell) for line, cell in cells if pattern.fullmatch(cell))
 
-    if not (commas := list(numbers_with(",", WITH_COMMA))):
+    commas = list(numbers_with(",", WITH_COMMA))
+    if not commas:
         return
+    advice = "Use one decimal mark and no thousands separators."
+    line, first = commas[0]
     if all(MAYBE_THOUSANDS.fullmatch(cell) for _, cell in commas):
-        line, problem = commas[0][0], f"{commas[0][1]!r} can be read in two ways."
-    elif dotted := next(numbers_with(".", NUMBER), None):
-        line, problem = dotted[0], f"{dotted[1]!r} has a point, but {commas[0][1]!r} a comma."
-    else:
-        return
-    raise sheet.error(line, f"{problem} Use one decimal mark and no thousands separators.")
+        raise sheet.error(line, f"{first!r} can be read in two ways. {advice}")
+    for line, dotted in numbers_with(".", NUMBER):
+        raise sheet.error(line, f"{dotted!r} has a point, but {first!r} a comma. {advice}")
 
 
 def _read_cell(cell: str) -> Value:
-    if NUMBER.fullmatch(number := cell.replace(",", ".").replace("\N{MINUS SIGN}", "-")):
+    number = cell.replace(",", ".").replace("\N{MINUS SIGN}", "-")
+    if NUMBER.fullmatch(number):
         return float(number)
     return TRUTH.get(cell.lower(), cell)
 
 
 def _read_time(cell: str) -> float | None:
-    if NUMBER.fullmatch(cell := cell.replace(",", ".")):
+    cell = cell.replace(",", ".")
+    if NUMBER.fullmatch(cell):
         return float(cell) if isfinite(float(cell)) else None
-    if clock := CLOCK.fullmatch(cell):
+    clock = CLOCK.fullmatch(cell)
+    if clock:
         hours, minutes, seconds = map(float, clock.groups("0"))
         return 3600 * hours + 60 * minutes + seconds
     with suppress(ValueError, OverflowError):

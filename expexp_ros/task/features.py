@@ -25,7 +25,8 @@ def bearing(origin: Vector, point: Vector) -> float:
 
 def offset(origin: Vector, heading: float, point: Vector) -> tuple[float, float]:
     """How far `point` lies ahead and to the left of someone at `origin` who faces `heading`."""
-    dx, dy = point[0] - origin[0], point[1] - origin[1]
+    dx = point[0] - origin[0]
+    dy = point[1] - origin[1]
     return dx * cos(heading) + dy * sin(heading), dy * cos(heading) - dx * sin(heading)
 
 
@@ -54,12 +55,14 @@ def find_desired(state: TaskState) -> Entity | None:
 
 def _describe_object(state: TaskState) -> tuple[Vector, dict[str, float]]:
     """Where the desired object is, and the signals that follow from the entities alone."""
-    if not (desired := find_desired(state)):
+    desired = find_desired(state)
+    if not desired:
         return (nan, nan, nan), {}
-    nearest, (x, y, _), radius = inf, desired.position, max(map(abs, desired.size[:2]))
+    nearest = inf
+    own_width = max(map(abs, desired.size[:2]))
     for other in usable_entities(state):
-        (a, b, _), (width, depth, _) = other.position, other.size
-        at_least = hypot(a - x, b - y) - (radius + max(abs(width), abs(depth))) / 2
+        width = max(abs(other.size[0]), abs(other.size[1]))
+        at_least = distance(other.position, desired.position) - (own_width + width) / 2
         if at_least < nearest and other.detected and other is not desired:
             nearest = min(nearest, gap(desired, other))
     return desired.position, {
@@ -75,7 +78,8 @@ def signal_table(names: Sequence[str], states: Sequence[TaskState]) -> NDArray[n
     values: list[float | None] = []
     subject = None
     for state in states:
-        if subject != (subject := (state.desired_object, state.entities)):
+        if subject != (state.desired_object, state.entities):
+            subject = state.desired_object, state.entities
             position, of_object = _describe_object(state)
         known = {
             "goal_distance": distance(state.pose, state.goal_position),

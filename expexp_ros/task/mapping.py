@@ -106,7 +106,8 @@ class Mapping(Schema):
 def _check_names(mapping: Mapping, task: ValidationInfo) -> Mapping:
     for section in "signals", "actions":
         valid = task.data.get(section, ())
-        if unknown := set(getattr(mapping, section)) - set(valid):
+        unknown = set(getattr(mapping, section)) - set(valid)
+        if unknown:
             problem = f"not one of the task's {section}: {', '.join(valid)}"
             raise KeyProblemError(problem, section, min(unknown))
     return mapping

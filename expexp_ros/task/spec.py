@@ -124,15 +124,18 @@ class Task(Schema):
             keys = "causes", name
             if name == UNKNOWN:
                 raise KeyProblemError("this name is kept for failures with no known cause", *keys)
-            if (twin := phrases.setdefault(cause.because.rstrip(". "), name)) != name:
+            twin = phrases.setdefault(cause.because.rstrip(". "), name)
+            if twin != name:
                 raise KeyProblemError(f"the same words as causes.{twin}", *keys, "because")
-            if unknown := set(cause.actions) - set(self.actions):
+            unknown = set(cause.actions) - set(self.actions)
+            if unknown:
                 problem = f"unknown action {min(unknown)!r}; valid: {', '.join(self.actions)}"
                 raise KeyProblemError(problem, *keys, "actions")
-            slots = set(SLOT.findall(" ".join(cause.evidence)))
-            if unknown := slots - {*self.signals, *NAME_SLOTS}:
+            unknown = set(SLOT.findall(" ".join(cause.evidence))) - {*self.signals, *NAME_SLOTS}
+            if unknown:
                 raise KeyProblemError(f"{{{min(unknown)}}} is not a signal", *keys, "evidence")
-            if unknown := set(cause.only_if) - set(self.signals):
+            unknown = set(cause.only_if) - set(self.signals)
+            if unknown:
                 raise KeyProblemError(f"{min(unknown)!r} is not a signal", *keys, "only_if")
         return self
 

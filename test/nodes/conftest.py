@@ -1,5 +1,6 @@
 """Real nodes as processes, and a separate rclpy client to talk to them."""
 
+import ctypes
 import os
 import signal
 import subprocess
@@ -15,6 +16,7 @@ import pytest
 PATIENCE = 90.0
 """Seconds. Tests wait for conditions, so this matters only when one fails."""
 NUMBERS = count()
+HERE = Path(__file__).parent
 
 
 def wait_until(condition, what, spin=lambda: time.sleep(0.05)):
@@ -192,3 +194,33 @@ def shared_client(ros, tmp_path_factory):
     """For a system that the tests of one module share."""
     with closing(Client(tmp_path_factory.mktemp("system"))) as made:
         yield made
+
+
+@pytest.fixture(scope="session")
+def typed():
+    """Build the test actions, and give the environment in which a process can import them."""
+    build = HERE.parents[1] / "build" / "test_interfaces" / Path(sys.prefix).name
+    prefixes = os.environ.get("AMENT_PREFIX_PATH", sys.prefix)
+    options = [
+        f"-DCMAKE_INSTALL_PREFIX={build}/install",
+        f"-DCMAKE_INSTALL_RPATH={build}/install/lib",
+    ]
+    options += [
+        f"-DPython3_EXECUTABLE={sys.executable}",
+        "-DBUILD_TESTING=OFF",
+        "-DCMAKE_INSTALL_MESSAGE=NEVER",
+    ]
+    environment = os.environ | {"AMENT_PREFIX_PATH": prefixes, "CMAKE_PREFIX_PATH": prefixes}
+    for arguments in (
+        ["-S", HERE / "interfaces", "-B", build, "-G", "Ninja", *options],
+        ["--build", build, "--target", "install"],
+    ):
+        subprocess.run(["cmake", *arguments], check=True, env=environment)
+    libraries = build / "install" / "lib"
+    for library in libraries.glob("*typesupport*_c.so"):
+        ctypes.CDLL(str(library))  # ROS looks these up by name, on a path that is fixed at start.
+    sys.path.append(python := str(next(libraries.glob("python*/*-packages"))))
+    paths = {"PYTHONPATH": python, "LD_LIBRARY_PATH": str(libraries)}
+    return os.environ | {
+        k: os.pathsep.join(filter(None, [v, os.environ.get(k)])) for k, v in paths.items()
+    }

@@ -1,11 +1,8 @@
 """The monitor and the recorder against real rclpy action servers."""
 
-import ctypes
 import json
 import os
-import subprocess
 import sys
-from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -15,111 +12,17 @@ pytest.importorskip("rclpy")
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import Twist, Vector3
 from nav_msgs.msg import Odometry
-from rclpy.action import ActionClient, ActionServer, CancelResponse
-from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.duration import Duration
 from rclpy.qos import qos_profile_sensor_data
-from rclpy.task import Future
 from sensor_msgs.msg import LaserScan
 from std_msgs.msg import String
 
-from expexp_ros.msg import ActiveFailures, FailureExplanation
+from expexp_ros.msg import ActiveFailures
 from expexp_ros.srv import ReportFailure
+from test.nodes.servers import Action, take, wait_for_watchers, watch
 
 HERE = Path(__file__).parent
 FORWARD = Twist(linear=Vector3(x=0.3))
-
-
-@pytest.fixture(scope="session")
-def typed():
-    """Build the test actions, and give the environment in which a process can import them."""
-    build = HERE.parents[1] / "build" / "test_interfaces" / Path(sys.prefix).name
-    prefixes = os.environ.get("AMENT_PREFIX_PATH", sys.prefix)
-    options = [
-        f"-DCMAKE_INSTALL_PREFIX={build}/install",
-        f"-DCMAKE_INSTALL_RPATH={build}/install/lib",
-    ]
-    options += [
-        f"-DPython3_EXECUTABLE={sys.executable}",
-        "-DBUILD_TESTING=OFF",
-        "-DCMAKE_INSTALL_MESSAGE=NEVER",
-    ]
-    environment = os.environ | {"AMENT_PREFIX_PATH": prefixes, "CMAKE_PREFIX_PATH": prefixes}
-    for arguments in (
-        ["-S", HERE / "interfaces", "-B", build, "-G", "Ninja", *options],
-        ["--build", build, "--target", "install"],
-    ):
-        subprocess.run(["cmake", *arguments], check=True, env=environment)
-    libraries = build / "install" / "lib"
-    for library in libraries.glob("*typesupport*_c.so"):
-        ctypes.CDLL(str(library))  # ROS looks these up by name, on a path that is fixed at start.
-    sys.path.append(python := str(next(libraries.glob("python*/*-packages"))))
-    paths = {"PYTHONPATH": python, "LD_LIBRARY_PATH": str(libraries)}
-    return os.environ | {
-        k: os.pathsep.join(filter(None, [v, os.environ.get(k)])) for k, v in paths.items()
-    }
-
-
-class Action:
-    """A real server and its client. The test decides when and how each goal ends."""
-
-    def __init__(self, client, kind, name):
-        self._client, self._kind = client, getattr(import_module("expexp_test_msgs.action"), kind)
-        self._running = []
-        self._server = ActionServer(
-            client.node,
-            self._kind,
-            name,
-            self._execute,
-            cancel_callback=lambda _: CancelResponse.ACCEPT,
-            callback_group=ReentrantCallbackGroup(),
-        )
-        self._caller = ActionClient(client.node, self._kind, name)
-        client.until(self._caller.server_is_ready)
-
-    async def _execute(self, handle):
-        self._running.append((handle, result := Future(executor=self._client.executor)))
-        return await result
-
-    def start(self):
-        sent = self._caller.send_goal_async(self._kind.Goal())
-        self._client.until(lambda: sent.done() and self._running)
-        self._goal = sent.result()
-        return self
-
-    def end(self, how, code=0, message=""):
-        (handle, future), result = self._running.pop(), self._kind.Result()
-        if hasattr(result, "error_msg"):
-            result.error_code, result.error_msg = code, message
-        else:
-            result.error_code.val = code
-        if how == "canceled":
-            self._client.until(self._goal.cancel_goal_async().done)
-        getattr(handle, how)()
-        future.set_result(result)
-        self._client.until((answer := self._goal.get_result_async()).done)
-        assert answer.result().result == result, "The monitor must not disturb the client"
-
-
-def watch(client, environment, *arguments, actions):
-    """Start a monitor, and wait until it has found the actions."""
-    process = client.command("monitor", "--settling-time", 1.5, *arguments, env=environment)
-    wait_for_watchers(client, actions, 1)
-    return process, client.listen_late(FailureExplanation, "failure_explanation")
-
-
-def wait_for_watchers(client, actions, count):
-    for action in actions:
-        topic = f"{action}/_action/status"
-        client.until(lambda topic=topic: client.node.count_subscribers(topic) > count, topic)
-    client.spin_for(0.5)
-
-
-def take(client, heard):
-    client.until(lambda: heard, "an explanation")
-    (explanation,) = heard
-    heard.clear()
-    return explanation
 
 
 def test_codes_and_checks_explain_what_users_could_not_tell(client, typed):

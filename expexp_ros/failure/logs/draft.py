@@ -21,7 +21,9 @@ from expexp_ros.task.tracker import MAX_SIGNALS
 GOOD_LABELS = {"good", "no failure", "nominal", "none", "normal", "ok", "pass", "success"}
 LABEL_COLUMNS = {"cause", "label", "class"}
 MAX_CATEGORIES = 12
-MAX_STEPS, MAX_ROWS, MAX_SECONDS = 16, 200, 30.0
+MAX_STEPS = 16
+MAX_ROWS = 200
+MAX_SECONDS = 30.0
 """The window is a whole episode, up to the longer of so many rows and so many seconds."""
 PREFACE = """\
 # A draft by `expexp-ros init`. It trains as it stands. Then make it your own:
@@ -138,7 +140,8 @@ def _choose_signals(survey: _Survey, warn: Warn) -> dict[str, dict[str, Any]]:
             left_out[f"as it is text with more than {MAX_CATEGORIES} values"].append(name)
         else:
             signals |= {f"{name}={value}"[:200]: source | {"equals": value} for value in values}
-    if beyond := list(signals)[MAX_SIGNALS:]:
+    beyond = list(signals)[MAX_SIGNALS:]
+    if beyond:
         left_out[f"past the limit of {MAX_SIGNALS} signals"] = beyond
     for reason, names in left_out.items():
         warn(f"Left out, {reason}: {some_of(names)}.")

@@ -53,7 +53,8 @@ def twist_to_ros(velocity: Sequence[float]) -> Twist:
 
 def odometry_to_ros(stamp: float, pose: Sequence[float], velocity: Sequence[float]) -> Odometry:
     message = Odometry(header=header_to_ros(stamp, "odom"), child_frame_id="base_link")
-    message.pose.pose, message.twist.twist = pose_to_ros(pose), twist_to_ros(velocity)
+    message.pose.pose = pose_to_ros(pose)
+    message.twist.twist = twist_to_ros(velocity)
     return message
 
 
@@ -236,7 +237,8 @@ def answer_from_ros(response: srv.ExplainWhyNot.Response) -> Answer:
 
 
 def agent_view_to_ros(picture: np.ndarray, extent: Iterable[float], **about: Any) -> msg.AgentView:
-    (height, width, _), rgb = picture.shape, array("B", picture.tobytes())
+    height, width, _ = picture.shape
+    rgb = array("B", picture.tobytes())
     return msg.AgentView(**about, height=height, width=width, rgb=rgb, extent=_floats(extent))
 
 

@@ -2,12 +2,10 @@
 
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import islice
 from typing import Any
 
-from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.action import get_action_names_and_types
 from rclpy.exceptions import NameValidationException
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
@@ -16,7 +14,7 @@ from expexp_ros.errors import ExpexpError
 from expexp_ros.msg import TaskState
 from expexp_ros.nodes.support import qos
 from expexp_ros.nodes.support.action_watcher import ActionWatcher, ResultRequest
-from expexp_ros.nodes.support.base import BaseNode, Health
+from expexp_ros.nodes.support.base import BaseNode
 from expexp_ros.nodes.support.interfaces import import_interface
 from expexp_ros.nodes.support.listener import Listener
 from expexp_ros.sources.translate import Reader, Translator
@@ -27,6 +25,8 @@ ONLOOKERS = ("_ros2cli", "rosbag2_recorder", "foxglove_bridge", "plotjuggler", "
 """How the names begin of nodes that subscribe to the drive commands but drive nothing."""
 SCAN_SECONDS = 0.5
 MAX_SCAN_SECONDS = 3.0
+GONE_SCANS = 2
+"""A topic without a publisher in so many scans has had its last messages read."""
 DRAIN_SECONDS = 0.7
 
 
@@ -68,11 +68,12 @@ class GraphSource:
     ) -> None:
         self._node = node
         self._translator = translator
+        self._settings = translator.settings
         self._fleet = translator.fleet
         self._on_event = on_event
         self.actions: dict[str, ActionWatcher] = {}
         read_state = partial(self._read, [partial(translator.read_state, self._fleet.root)])
-        self._states = Listener(node, TaskState, state_topic, qos.STREAM, read_state)
+        self.states = Listener(node, TaskState, state_topic, qos.STREAM, read_state)
         self._listeners: dict[str, Listener] = {}
         self._unwanted: set[tuple[str, ...]] = set()
         self._absences: dict[str, int] = {}
@@ -88,9 +89,10 @@ class GraphSource:
         return not self._queue
 
     def emit(self, event: Event | ResultRequest) -> None:
-        failure = event.goal if isinstance(event, ResultRequest) else event
-        if failure is not event or isinstance(failure, Report):
-            self._look_at_wiring(failure)
+        if isinstance(event, ResultRequest):
+            self._look_at_wiring(event.goal.time, event.goal.action)
+        elif isinstance(event, Report):
+            self._look_at_wiring(event.time, event.action)
         self._queue.append(event)
         self._deliver()
         if self._queue and self._poller.is_canceled():
@@ -105,7 +107,7 @@ class GraphSource:
             try:
                 self._on_event(head.goal if isinstance(head, ResultRequest) else head)
             except ExpexpError as error:
-                self._states.reject(f"Ignored a message: {error}")
+                self.states.reject(f"Ignored a message: {error}")
 
     def _poll(self) -> None:
         for waiting in self._queue:
@@ -144,7 +146,7 @@ class GraphSource:
         for watcher in self.actions.values():
             watcher.check_server()
         for topic, kinds in self._node.get_topic_names_and_types():
-            if topic != self._states.topic and (topic, *kinds) not in self._unwanted:
+            if topic != self.states.topic and (topic, *kinds) not in self._unwanted:
                 self._follow(topic, kinds)
         pause = min(max(SCAN_SECONDS, 10 * (time.monotonic() - start)), MAX_SCAN_SECONDS)
         self._scanner.timer_period_ns = round(pause * 1e9)
@@ -157,7 +159,7 @@ class GraphSource:
             return
         publishers = self._node.get_publishers_info_by_topic(topic)
         self._absences[topic] = 0 if publishers or not listener else self._absences[topic] + 1
-        if self._absences[topic] == 2:  # By now, its last messages have been read.
+        if self._absences[topic] == GONE_SCANS:
             self.emit(Silence(self._node.now(), topic))
         offered = (import_interface(publisher.topic_type) for publisher in publishers)
         if not publishers or (listener and listener.kind in offered):
@@ -186,13 +188,11 @@ class GraphSource:
         for event in filter(None, [read(now, message) for read in readers]):
             self.emit(event)
 
-    def _look_at_wiring(self, failure: Any) -> None:
-        """Tell who is on both sides of the failed robot's drive commands."""
-        settings = self._translator.settings
-        namespaces = self._fleet.root, self._fleet.namespace_of(settings.resolve(failure.action))
-        for topic in {
-            resolve(settings.cmd_vel_topic, each) for each in namespaces
-        } & self._listeners.keys():
+    def _look_at_wiring(self, time: float, action: str) -> None:
+        """Tell who is on both sides of the drive commands of the robot whose action failed."""
+        robot = self._fleet.namespace_of(self._settings.resolve(action))
+        topics = {resolve(self._settings.cmd_vel_topic, each) for each in (self._fleet.root, robot)}
+        for topic in topics & self._listeners.keys():
             published = {info.topic_type for info in self._node.get_publishers_info_by_topic(topic)}
             subscribed = {
                 info.topic_type
@@ -200,51 +200,24 @@ class GraphSource:
                 if info.node_name not in (*OWN_NODES, self._node.get_name())
                 and not info.node_name.startswith(ONLOOKERS)
             }
-            self.emit(Wiring(failure.time, topic, (*sorted(published),), (*sorted(subscribed),)))
+            self.emit(Wiring(time, topic, tuple(sorted(published)), tuple(sorted(subscribed))))
 
-    def health(self, timeout: float, expects_states: bool) -> Health:
-        """What is missing or has fallen silent, the worst first."""
-        level, text, values = self._states.health(timeout)
-        values["actions"] = " ".join(islice(self.actions, 64))
-        served = {
-            self._fleet.namespace_of(name) for name, w in self.actions.items() if w.has_server
-        }
-        for name in self.actions:
-            namespace = self._fleet.namespace_of(name)
-            if namespace not in served:
-                who = (
-                    "The robot"
-                    if namespace == self._fleet.root
-                    else self._fleet.robot_id(namespace)
-                )
-                return DiagnosticStatus.STALE, f"{who} is silent: its actions have gone", values
-        for topic in self._translator.mapped_topics & self._listeners.keys():
-            if self._absences[topic] >= 2 or self._listeners[topic].has_stalled(timeout):
-                return (
-                    DiagnosticStatus.STALE,
-                    f"The robot is silent: nothing comes on {topic}",
-                    values,
-                )
-        if self._states.has_heard and level != DiagnosticStatus.OK:
-            return level, text, values
-        for wanted in self._translator.settings.actions:
+    def silences(self, timeout: float) -> Iterator[str]:
+        """What has been heard from, and has stopped."""
+        robots = {name: self._fleet.namespace_of(name) for name in self.actions}
+        served = {robots[name] for name, watcher in self.actions.items() if watcher.has_server}
+        for robot in sorted({*robots.values()} - served):
+            name = "The robot" if robot == self._fleet.root else self._fleet.robot_id(robot)
+            yield f"{name} is silent: its actions have gone"
+        for topic in sorted(self._translator.mapped_topics & self._listeners.keys()):
+            if self._absences[topic] >= GONE_SCANS or self._listeners[topic].has_stalled(timeout):
+                yield f"The robot is silent: nothing comes on {topic}"
+
+    def lacks(self) -> Iterator[str]:
+        """What is needed to explain the actions, and is not there."""
+        for wanted in self._settings.actions:
             if not any(self._fleet.is_named(name, wanted) for name in self.actions):
-                return (
-                    DiagnosticStatus.WARN,
-                    f"Waiting for the action {self._translator.settings.resolve(wanted)}",
-                    values,
-                )
+                yield f"Waiting for the action {self._settings.resolve(wanted)}"
         for name, watcher in self.actions.items():
             if not watcher.client:
-                return (
-                    DiagnosticStatus.WARN,
-                    f"The type of {name} is not installed, so its codes are lost",
-                    values,
-                )
-        if self.actions or self._states.has_heard or self._translator.mapped_topics:
-            return DiagnosticStatus.OK, "Watching", values
-        return (
-            DiagnosticStatus.WARN,
-            text if expects_states else "Waiting for an action server",
-            values,
-        )
+                yield f"The type of {name} is not installed, so its codes are lost"

@@ -59,7 +59,8 @@ class Listener:
 
     def catch_up(self) -> None:
         """Handle the messages that are waiting, as the executor would one at a time."""
-        with (handle := self._subscription.handle):
+        handle = self._subscription.handle
+        with handle:
             for _ in range(self._qos.depth):
                 taken = handle.take_message(self.kind, False)
                 if not taken:
