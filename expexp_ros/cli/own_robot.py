@@ -51,6 +51,7 @@ def monitor(
     settling_time: Annotated[str, _like_launch("settling_time")] = "",
     model: Annotated[str, _like_launch("model")] = "",
     sentences: Annotated[str, _like_launch("sentences")] = "",
+    robot_id: Annotated[str, _like_launch("robot_id")] = "",
     namespace: Namespace = "",
     params_file: Annotated[str, _like_launch("params_file")] = "",
     viewer: Annotated[bool, Option("--viewer", description="Serve a read-only page.")] = False,
@@ -61,7 +62,12 @@ def monitor(
     from expexp_ros.nodes.bringup.supervisor import Supervisor
     from expexp_ros.nodes.program import main
 
-    given = {"settling_time": settling_time, "model": model, "sentences": sentences}
+    given = {
+        "settling_time": settling_time,
+        "model": model,
+        "sentences": sentences,
+        "robot_id": robot_id,
+    }
     where = {"namespace": namespace, "params_file": params_file}
     page = plan_monitor({"viewer": str(viewer), "host": host, "port": port})[1:]
     main("monitor", _command_line(context, actions, **given, **where), Supervisor(page, where))
@@ -117,9 +123,8 @@ def explain(
     ] = "",
     actions: Actions = None,
     sentences: Annotated[Path | None, _like_launch("sentences")] = None,
-    style: Annotated[
-        str, Option(description="For a model: action, context or history.")
-    ] = "context",
+    robot_id: Annotated[str, _like_launch("robot_id")] = "",
+    style: Annotated[str, Option(description="action, context or history.")] = "context",
     namespace: Annotated[str, Option(description="The robot's namespace in a bag.")] = "",
     as_json: Annotated[bool, Option("--json", description="Print one JSON object a line.")] = False,
     html: Annotated[
@@ -137,7 +142,7 @@ def explain(
     explainer = Explainer.load(model, sentences)
     if explainer.model and explainer.model.uses_truth:
         raise ExpexpError(f"The model {model} needs the simulator's truth, which no robot has.")
-    settings = _settings(actions, namespace)
+    settings = _settings(actions, namespace, robot_id)
     runs = read_logs(logs, explainer.own_task, settings, warn, explainer.topics)
     reports = explain_runs(runs, explainer, style, warn)
     if html:
@@ -148,11 +153,14 @@ def explain(
         )
 
 
-def _settings(actions: list[str] | None = None, namespace: str = "") -> "Settings":
+def _settings(
+    actions: list[str] | None = None, namespace: str = "", robot_id: str = ""
+) -> "Settings":
     """Only what was given is set, so that a recording keeps the rest of its own."""
     from expexp_ros.task.events import Settings
 
-    given = {"actions": actions, "namespace": namespace and "/" + namespace.strip("/")}
+    absolute = namespace and "/" + namespace.strip("/")
+    given = {"actions": actions, "namespace": absolute, "robot_id": robot_id}
     return Settings.model_validate({key: value for key, value in given.items() if value})
 
 

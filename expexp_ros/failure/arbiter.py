@@ -21,7 +21,11 @@ def arbitrate(
         for each in diagnoses
         if each.source == "model" or each.cause == UNKNOWN or each.confidence >= MIN_CONFIDENCE
     ]
-    causes = [each for each in cited if each.decisive and each.cause != UNKNOWN]
+    causes = [
+        each
+        for each in cited
+        if each.decisive and (each.cause != UNKNOWN or each.source == "report")
+    ]
     if not causes:
         unknown = Diagnosis(UNKNOWN, confidence=0.0, source="none")
         return next((each for each in reversed(cited) if each.cause == UNKNOWN), unknown), cited

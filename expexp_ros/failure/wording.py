@@ -54,7 +54,7 @@ class Wording:
             confidence=root.confidence,
             candidates=root.candidates,
             evidence=tuple(evidence[:MAX_EVIDENCE]),
-            source=root.source,
+            source="report" if report else root.source,
         )
 
     def _catalogue_of(self, diagnosis: Diagnosis) -> Catalogue:

@@ -84,6 +84,13 @@ def test_a_rule_never_contradicts_a_reports_own_sentence():
     assert (said.text, said.cause, said.recovery.text) == ("I am full.", "unknown", "")
 
 
+def test_a_rule_gives_the_cause_of_a_bare_report():
+    (said,) = explain(
+        [Log(0, "/lids", "the rear lid is open"), Report(1, "load", "e")], explainer=WITH_RULES
+    )
+    assert said.text == "I could not finish 'load' because my rear lid is open."
+
+
 @given(st.text(st.sampled_from("{}%<>\\aé1"), min_size=1, max_size=12))
 def test_a_captured_word_stays_text(word):
     events = goal("/deliver", 0, 1, error_msg=f"the {word} lid is open")

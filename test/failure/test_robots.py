@@ -162,3 +162,9 @@ def test_a_report_ends_with_the_next_episode_of_a_task_state():
     assert (incident.robot_id, incident.stands()) == ("r", True)
     finder.feed(state(3, "b"))
     assert not incident.stands()
+
+
+def test_five_hundred_robots_that_fail_within_a_second_are_each_told_once():
+    failures = [("follow", 105, "no_progress"), ("plan", 208, "no_path")] * 250
+    fleet = [stuck(f"/r{n}", step, code) for n, (step, code, _) in enumerate(failures)]
+    assert told(*fleet) == sorted((f"r{n}", cause) for n, (*_, cause) in enumerate(failures))

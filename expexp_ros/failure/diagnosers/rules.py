@@ -26,7 +26,10 @@ class Rules(Diagnoser):
         report = incident.report
         if report:
             yield Diagnosis(
-                report.cause or UNKNOWN, confidence=float(bool(report.cause)), source="report"
+                report.cause or UNKNOWN,
+                confidence=1.0 if report.cause else 0.0,
+                decisive=bool(report.cause or report.text),  # Nothing may contradict its sentence.
+                source="report",
             )
         if incident.origin:
             cause = self._read_code(incident.origin, incident.goals)
@@ -35,9 +38,8 @@ class Rules(Diagnoser):
                 yield Diagnosis(cause, evidence=quotes, source="code")
             else:
                 yield Diagnosis(UNKNOWN, confidence=0.0, evidence=quotes, source="none")
-        if not (report and report.text):  # Another cause might contradict the robot's sentence.
-            for rule in self._catalogue.rules:
-                yield from self._apply(rule, incident)
+        for rule in self._catalogue.rules:
+            yield from self._apply(rule, incident)
 
     def _read_code(self, origin: Goal, goals: tuple[Goal, ...]) -> str:
         """The code's own meaning, or its meaning for a step whose code the goal has passed on."""

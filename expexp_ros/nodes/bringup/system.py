@@ -43,10 +43,11 @@ ARGUMENTS = {
 """An empty argument leaves the node's own default, or the parameter file's value."""
 
 MONITOR_ARGUMENTS = {
-    "actions": "The top-level actions, with commas between. Default: any abort that is not retried",
-    "settling_time": "Seconds within which a retry makes an abort harmless. Default: 3",
+    "actions": "The top-level actions, with commas between. Default: any abort outside a task",
+    "settling_time": "Seconds for which an abort waits for a retry or for its task. Default: 3",
     "model": "A folder from `expexp-ros train failure`. Default: codes and checks alone",
-    "sentences": "A YAML file that extends or translates the sentences",
+    "sentences": "A YAML file of further sentences and rules, or a translation",
+    "robot_id": "One name for all that is watched. Default: each namespace is a robot",
     "use_sim_time": "true if the robot runs on /clock. Default: false",
     "viewer": "true serves a read-only page. Default: false",
     **_ADDRESS,
