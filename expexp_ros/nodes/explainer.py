@@ -54,19 +54,18 @@ class ExplainerNode(BaseNode):
         self._finder = IncidentFinder(settings, explainer.catalogue, explainer.own_task)
         self._finder.feed(Begin(self.now(), uuid4().hex[:12]))
         self._topics = FailureTopics(self)
-        self._timer = self.every(0.05, self._advance)
         translator = Translator(settings, explainer.own_task, explainer.topics)
         states = (
             "simulator_truth" if explainer.model and explainer.model.uses_truth else "task_state"
         )
-        self._graph = GraphSource(self, translator, self._on_event, states)
+        self._graph = GraphSource(self, translator, self._on_event, self._on_time, states)
         self.create_service(ReportFailure, "report_failure", self._on_report)
         self.report_health(self._health)
 
     def _on_event(self, event: Event) -> None:
         self._publish(self._finder.feed(event))
-        if self._finder.due < inf and self._timer.is_canceled():
-            self._timer.reset()
+        if self._finder.due < inf:
+            self._graph.wake()
         if not isinstance(event, State):
             return
         if not (self._explainer.model or self._loading):
@@ -81,11 +80,9 @@ class ExplainerNode(BaseNode):
         except ExpexpError as error:
             self.get_logger().warning(f"No model reads task_state: {error}")
 
-    def _advance(self) -> None:
-        if self._graph.caught_up:
-            self._publish(self._finder.advance(self.now()))
-        if self._finder.due == inf:
-            self._timer.cancel()
+    def _on_time(self, now: float) -> bool:
+        self._publish(self._finder.advance(now))
+        return self._finder.due < inf
 
     def _publish(self, incidents: list[Incident]) -> None:
         task = self._explainer.task

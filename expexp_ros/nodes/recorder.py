@@ -45,8 +45,7 @@ class RecorderNode(BaseNode):
             msg.FailureExplanation, "failure_explanation", self._on_explanation, qos.STREAM
         )
         translator = Translator(settings, task, topics, everything=not topics)
-        self._graph = GraphSource(self, translator, self._on_event)
-        self.every(0.05, self._advance)
+        self._graph = GraphSource(self, translator, self._on_event, self._on_time)
 
     def _on_explanation(self, said: msg.FailureExplanation) -> None:
         """Calls of `report_failure` can be seen only by what the monitor makes of them."""
@@ -83,13 +82,11 @@ class RecorderNode(BaseNode):
         sampler = self._finder.sampler
         return bool(sampler.episode) if self._marked and sampler else not self._finder.idle
 
-    def _advance(self) -> None:
-        if not self._graph.caught_up:
-            return
-        now = self.now()
+    def _on_time(self, now: float) -> bool:
         self._finder.advance(now)
         if not self._busy and now >= self._busy_at + self._rest:
             self._next_file(now)
+        return True
 
     def _next_file(self, now: float) -> None:
         self._save()

@@ -27,6 +27,7 @@ SCAN_SECONDS = 0.5
 MAX_SCAN_SECONDS = 3.0
 GONE_SCANS = 2
 """A topic without a publisher in so many scans has had its last messages read."""
+STATE_BATCH = 50
 DRAIN_SECONDS = 0.7
 
 
@@ -57,13 +58,18 @@ def declare_settings(node: BaseNode) -> Settings:
 
 
 class GraphSource:
-    """Gives events in the order heard, so they wait behind an abort until its result is in."""
+    """Gives events in the order heard, so they wait behind an abort until its result is in.
+
+    Between events, `on_time` is told the time up to which all have been given, for as long as it
+    returns true.
+    """
 
     def __init__(
         self,
         node: BaseNode,
         translator: Translator,
         on_event: Callable[[Event], None],
+        on_time: Callable[[float], bool],
         state_topic: str = "task_state",
     ) -> None:
         self._node = node
@@ -71,9 +77,10 @@ class GraphSource:
         self._settings = translator.settings
         self._fleet = translator.fleet
         self._on_event = on_event
+        self._on_time = on_time
         self.actions: dict[str, ActionWatcher] = {}
         read_state = partial(self._read, [partial(translator.read_state, self._fleet.root)])
-        self.states = Listener(node, TaskState, state_topic, qos.STREAM, read_state)
+        self.states = Listener(node, TaskState, state_topic, qos.STREAM, read_state, STATE_BATCH)
         self._listeners: dict[str, Listener] = {}
         self._unwanted: set[tuple[str, ...]] = set()
         self._absences: dict[str, int] = {}
@@ -83,10 +90,10 @@ class GraphSource:
         self._scanner = node.every(SCAN_SECONDS, self._scan)
         self._poller = node.every(0.05, self._poll)
 
-    @property
-    def caught_up(self) -> bool:
-        """Whether every event up to now has been given."""
-        return not self._queue
+    def wake(self) -> None:
+        """Start to tell the time. Ticks cost an idle robot more than its messages do."""
+        if self._poller.is_canceled():
+            self._poller.reset()
 
     def emit(self, event: Event | ResultRequest) -> None:
         if isinstance(event, ResultRequest):
@@ -95,8 +102,8 @@ class GraphSource:
             self._look_at_wiring(event.time, event.action)
         self._queue.append(event)
         self._deliver()
-        if self._queue and self._poller.is_canceled():
-            self._poller.reset()
+        if self._queue:
+            self.wake()
 
     def _deliver(self) -> None:
         while self._queue:
@@ -114,7 +121,7 @@ class GraphSource:
             if isinstance(waiting, ResultRequest):
                 waiting.poll()
         self._deliver()
-        if not self._queue:
+        if not (self._queue or self._on_time(self._node.now())):
             self._poller.cancel()
 
     def drain(self) -> None:
@@ -157,7 +164,9 @@ class GraphSource:
         if not (listener or any(self._translator.readers(topic, kind) for kind in kinds)):
             self._unwanted.add((topic, *kinds))
             return
+        own = self._node.get_name(), self._node.get_namespace()
         publishers = self._node.get_publishers_info_by_topic(topic)
+        publishers = [each for each in publishers if (each.node_name, each.node_namespace) != own]
         self._absences[topic] = 0 if publishers or not listener else self._absences[topic] + 1
         if self._absences[topic] == GONE_SCANS:
             self.emit(Silence(self._node.now(), topic))

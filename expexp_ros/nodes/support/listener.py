@@ -18,13 +18,24 @@ STEADY_GAPS = 2
 
 
 class Listener:
-    """Asks for `qos`, and for less only when a publisher turns up that offers less."""
+    """Asks for `qos`, and for less only when a publisher turns up that offers less.
+
+    With a `batch`, up to so many waiting messages follow each one that the executor brings, which
+    clears a backlog at a fraction of the cost.
+    """
 
     def __init__(
-        self, node: BaseNode, kind: type, topic: str, qos: QoSProfile, handle: Callable[[Any], None]
+        self,
+        node: BaseNode,
+        kind: type,
+        topic: str,
+        qos: QoSProfile,
+        handle: Callable[[Any], None],
+        batch: int = 0,
     ) -> None:
         self._node = node
         self._handle = handle
+        self._batch = batch
         self.kind = kind
         self.topic = node.resolve_topic_name(topic)
         self._name = topic
@@ -44,7 +55,7 @@ class Listener:
             incompatible_qos=self._ask_for_less, use_default_callbacks=False
         )
         return self._node.create_subscription(
-            self.kind, self._name, self._receive, self._qos, event_callbacks=events
+            self.kind, self._name, self._on_message, self._qos, event_callbacks=events
         )
 
     def _ask_for_less(self, event: Any) -> None:
@@ -57,11 +68,16 @@ class Listener:
         self.close()
         self._subscription = self._subscribe()
 
-    def catch_up(self) -> None:
+    def _on_message(self, message: Any) -> None:
+        self._receive(message)
+        if self._batch:
+            self.catch_up(self._batch)
+
+    def catch_up(self, limit: int | None = None) -> None:
         """Handle the messages that are waiting, as the executor would one at a time."""
         handle = self._subscription.handle
         with handle:
-            for _ in range(self._qos.depth):
+            for _ in range(limit or self._qos.depth):
                 taken = handle.take_message(self.kind, False)
                 if not taken:
                     break
