@@ -16,6 +16,8 @@ PAIRING_SECONDS = 1.5
 PREEMPTION_SECONDS = 1.0
 LEASE_SECONDS = 25.0
 """DDS takes 20 s to give up on a process that was killed."""
+STAMP_SECONDS = 1e-5
+"""Stamps this close are equal, but for rounding."""
 MAX_GOALS = 512
 
 
@@ -46,7 +48,14 @@ class Attempt:
     def overlaps(self, part: "Attempt") -> bool:
         """Whether `part` ran while this did. Their statuses may be heard in either order."""
         closed = min(self.ended + GRACE_SECONDS, self.next_started)
-        return self.started <= part.ended and part.started <= closed
+        return part.started <= closed and (self.started <= part.ended or self._sent_before(part))
+
+    def _sent_before(self, part: "Attempt") -> bool:
+        """A quick step may be heard whole before its task's start. The servers' clocks tell."""
+        if self.goal.clock_offset is None or part.goal.clock_offset is None:
+            return False
+        lead = (part.started + part.goal.clock_offset) - (self.started + self.goal.clock_offset)
+        return self.started - part.ended < GRACE_SECONDS and lead > -STAMP_SECONDS
 
 
 class Goals:
@@ -73,6 +82,13 @@ class Goals:
         if goal.status == "aborted" and self._was_stopped(attempt):
             attempt.goal = replace(goal, status="canceled")
         self._ended.append(attempt)
+        if goal.status == "lost":  # All that one server was running are one failure.
+            lost_with = goal.action, goal.status, goal.time
+            self.undecided = [
+                each
+                for each in self.undecided
+                if (each.goal.action, each.goal.status, each.ended) != lost_with
+            ]
         if attempt.failed:
             in_task = not self._settings.actions or any(map(self._is_listed, self.running.values()))
             attempt.final = goal.status == "lost" and in_task

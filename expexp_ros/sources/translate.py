@@ -1,5 +1,6 @@
 """Which topics matter, and the events in their messages. One code for live topics and bags."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Collection
 from dataclasses import replace
@@ -44,6 +45,8 @@ NOT_SIGNALS = (
     "visualization_msgs/",
 )
 """Types that are left out when every topic is asked for."""
+_TERMINAL_CODES = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+"""Some nodes colour their log lines."""
 
 type Reader = Callable[[float, Any], Event | None]
 
@@ -110,10 +113,9 @@ class Translator:
         return events.State(time, state)
 
     def _read_log(self, time: float, message: Any) -> Event | None:
+        text = _TERMINAL_CODES.sub("", message.msg[:MAX_TEXT])
         logger = "/" + message.name.replace(".", "/")
-        return (
-            events.Log(time, logger, message.msg[:MAX_TEXT]) if self.fleet.covers(logger) else None
-        )
+        return events.Log(time, logger, text) if self.fleet.covers(logger) else None
 
 
 def _read_fields(topic: str, only: set[str] | None, time: float, message: Any) -> Event:

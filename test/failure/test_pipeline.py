@@ -152,6 +152,11 @@ def test_a_task_that_starts_after_an_abort_does_not_excuse_it():
     assert causes(events) == [("/spin", "collision_ahead")]
 
 
+def test_a_quick_step_that_is_heard_before_its_task_is_still_part_of_it():
+    events = goal("/plan", 1.001, 1.003, 204) + goal("/navigate", 1.005, 1.1, offset=-0.005)
+    assert causes(events) == [("/navigate", "goal_outside_map")]
+
+
 def test_a_file_can_say_that_an_actions_client_always_retries(tmp_path):
     (file := tmp_path / "own.yaml").write_text("version: 1\nactions: {Deliver: {retried: always}}")
     events = goal("/deliver", 0, 1) + goal("/deliver", 2, 9, status="succeeded")
@@ -167,6 +172,9 @@ def test_a_file_can_say_that_an_actions_client_always_retries(tmp_path):
         goal("/navigate", 0, 6) + goal("/follow", 1, 25, status="lost"),
         goal("/navigate", 0, 90) + goal("/follow", 1, 25, status="lost"),
         goal("/navigate", 0, 90)[:1] + goal("/follow", 1, 25, status="lost"),
+        goal("/navigate", 0, 24, status="lost")
+        + goal("/follow", 1, 25, status="lost")
+        + goal("/follow", 2, 25, status="lost"),
         goal("/navigate", 0, 5, status="lost") + goal("/navigate", 6, 9, status="succeeded"),
     ],
     ids=[
@@ -175,6 +183,7 @@ def test_a_file_can_say_that_an_actions_client_always_retries(tmp_path):
         "task aborts first",
         "task aborts later",
         "task hangs",
+        "two steps running",
         "restarted",
     ],
 )

@@ -1,5 +1,6 @@
 import json
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -86,22 +87,22 @@ def test_a_file_that_is_no_bag_is_reported(tmp_path, command, name):
     assert f"{name} is cut off or damaged" in errors
 
 
-def test_an_abort_in_a_bag_is_named_without_a_guess_at_its_cause(tmp_path, command):
+def status(*entries):
     types = STORE.types
+    goals = [
+        types["action_msgs/msg/GoalStatus"](
+            types["action_msgs/msg/GoalInfo"](
+                types["unique_identifier_msgs/msg/UUID"](np.full(16, key, np.uint8)),
+                types["builtin_interfaces/msg/Time"](sent, 0),
+            ),
+            code,
+        )
+        for key, sent, code in entries
+    ]
+    return types["action_msgs/msg/GoalStatusArray"](goals)
 
-    def status(*entries):
-        goals = [
-            types["action_msgs/msg/GoalStatus"](
-                types["action_msgs/msg/GoalInfo"](
-                    types["unique_identifier_msgs/msg/UUID"](np.full(16, key, np.uint8)),
-                    types["builtin_interfaces/msg/Time"](sent, 0),
-                ),
-                code,
-            )
-            for key, sent, code in entries
-        ]
-        return types["action_msgs/msg/GoalStatusArray"](goals)
 
+def test_an_abort_in_a_bag_is_named_without_a_guess_at_its_cause(tmp_path, command):
     topic, old = "/fetch_cup/_action/status", (1, 50, 6)
     history = [
         (100, topic, status(old)),
@@ -112,3 +113,25 @@ def test_an_abort_in_a_bag_is_named_without_a_guess_at_its_cause(tmp_path, comma
     (line,) = map(json.loads, output.splitlines())
     assert (line["episode"], line["cause"]) == ("run", "unknown")
     assert line["text"] == "I could not finish 'fetch cup'. The reason is not in this log."
+
+
+def test_a_rule_reads_a_bags_log_lines_and_a_tasks_steps_are_told_with_it(tmp_path, command):
+    def line(name, text):
+        stamp = STORE.types["builtin_interfaces/msg/Time"](0, 0)
+        return STORE.types["rcl_interfaces/msg/Log"](stamp, 40, name, text, "", "", 0)
+
+    history = [
+        (100, "/tug/navigate_to_pose/_action/status", status((1, 100, 2))),
+        (101, "/tug/follow_path/_action/status", status((2, 101, 2))),
+        (102, "/rosout", line("tug.lids", "\x1b[34mthe \x1b[1mleft\x1b[0m lid is open")),
+        (103, "/rosout", line("other", "the right lid is open")),
+        (104, "/tug/follow_path/_action/status", status((2, 101, 6))),
+        (109, "/tug/navigate_to_pose/_action/status", status((1, 100, 6))),
+    ]
+    rules = Path(__file__).parents[2] / "examples" / "rules.yaml"
+    _, output, _ = command(
+        "explain", write(tmp_path / "run", history), "--sentences", rules, "--json"
+    )
+    (said,) = map(json.loads, output.splitlines())
+    assert said["robot_id"] == "tug"
+    assert said["text"] == "I could not drive to the destination because my left lid is open."
