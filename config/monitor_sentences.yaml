@@ -1,5 +1,5 @@
 # What is said of any robot's failures; rules/ has a pack for each stack. To add to them or
-# translate them, pass a file of the same shape that holds only what differs: see docs/monitor.md.
+# translate them, pass a file of the same shape that holds only what differs (docs/extending.md).
 version: 1
 
 words:

@@ -6,9 +6,9 @@ from dataclasses import replace
 from functools import cache
 from importlib.metadata import entry_points
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, override
 
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from expexp_ros.errors import ExpexpError, require_known
 from expexp_ros.failure.arbiter import arbitrate
@@ -37,7 +37,7 @@ class Explainer:
         added = [kind() for kind in _installed_diagnosers()]
         causes = {name: entry for each in added for name, entry in each.causes.items()}
         self.catalogue = load_catalogue(sentences, causes)
-        self._diagnosers = [Rules(self.catalogue), Checks(self.catalogue), *added]
+        self._diagnosers = [Rules(self.catalogue), Checks(self.catalogue), *map(_Guarded, added)]
         self.topics = {*self.catalogue.topics, *(topic for each in added for topic in each.topics)}
         """What the rules and the installed diagnosers read, besides what the checks do."""
         self.model = model
@@ -73,7 +73,7 @@ class Explainer:
                 [self._heed(next(learned), incident)] if self.model and incident.sample else []
             )
             for diagnoser in self._diagnosers:
-                diagnoses += _consult(diagnoser, incident)
+                diagnoses += diagnoser.diagnose(incident)
             root, cited = arbitrate(diagnoses, self.catalogue)
             wording = Wording(incident, self.catalogue, self.task, self._task_catalogue)
             explanations.append(wording.explain(root, cited, style))
@@ -86,13 +86,24 @@ class Explainer:
         return learned
 
 
-def _consult(diagnoser: Diagnoser, incident: Incident) -> list[Diagnosis]:
-    """A diagnoser that breaks must not cost the robot its explanation."""
-    try:
-        return [replace(each) for each in diagnoser.diagnose(incident)]  # Raises on other types.
-    except Exception:
-        logging.getLogger(__name__).exception("%s failed.", type(diagnoser).__name__)
-        return []
+class _Guarded(Diagnoser):
+    """Keeps another package's diagnoser from costing the robot its explanation."""
+
+    def __init__(self, diagnoser: Diagnoser) -> None:
+        self._diagnoser = diagnoser
+        self._schema = TypeAdapter(Diagnosis)
+
+    @override
+    def diagnose(self, incident: Incident) -> list[Diagnosis]:
+        try:
+            given = [
+                vars(each) | {"source": "check", "rival": None}
+                for each in self._diagnoser.diagnose(incident)
+            ]
+            return list(map(self._schema.validate_python, given))
+        except Exception:
+            logging.getLogger(__name__).exception("%s failed.", type(self._diagnoser).__name__)
+            return []
 
 
 def _load_model(model: str | Path) -> "FailureModel":

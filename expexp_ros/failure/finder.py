@@ -70,8 +70,10 @@ class IncidentFinder:
         match event:
             case events.Goal():
                 robot = self._robot_serving(event.action)
-                failed = event.status in ("aborted", "lost") and self._hears_failures
-                robot.goals.feed(event, samples.pop() if failed and samples else None)
+                attempt = robot.goals.feed(event)
+                if event.status in ("aborted", "lost"):
+                    attempt.sample = samples.pop() if samples and self._hears_failures else None
+                    attempt.events = self._events_of(robot)
                 self._schedule(robot)
             case events.Server():
                 self._robot_serving(event.action)
@@ -94,7 +96,7 @@ class IncidentFinder:
         incidents = self.flush()
         self._recent.clear()
         for robot in self._robots.values():
-            robot.goals = self._new_goals()
+            robot.goals.forget()
         return incidents
 
     def flush(self) -> list[Incident]:
@@ -110,12 +112,10 @@ class IncidentFinder:
         """The failure id under which a report will be published."""
         return failure_id(self._name(self._robot_of(report)), report.episode_id, report.action)
 
-    def _new_goals(self) -> Goals:
-        return Goals(self._settings, self._catalogue, self._fleet.is_named)
-
     def _robot(self, namespace: str) -> _Robot:
         if namespace not in self._robots:
-            self._robots[namespace] = _Robot(namespace, self._new_goals())
+            goals = Goals(self._settings, self._catalogue, self._fleet.is_named)
+            self._robots[namespace] = _Robot(namespace, goals)
         return self._robots[namespace]
 
     def _robot_serving(self, action: str) -> _Robot:
@@ -142,13 +142,13 @@ class IncidentFinder:
             kept.popleft()
         remember(self._recent, key, kept, MAX_TOPICS)
 
-    def _with_evidence(self, incident: Incident, robot: _Robot) -> Incident:
+    def _events_of(self, robot: _Robot) -> list[TopicEvent]:
         found: list[TopicEvent] = []
         for (topic, _), kept in self._recent.items():
             may_be_own = robot.namespace == self._fleet.root or topic.startswith(robot.namespace)
             if may_be_own and self._fleet.namespace_of(topic) == robot.namespace:
                 found += kept
-        return replace(incident, namespace=robot.namespace, events=found)
+        return found
 
     def _hear_report(self, report: events.Report) -> list[Incident]:
         key = self.id_of(report)
@@ -166,14 +166,27 @@ class IncidentFinder:
             started=report.time - REPORT_SECONDS,
             time=report.time,
             report=report,
+            namespace=robot.namespace,
+            events=self._events_of(robot),
             stands=lambda: self._progress(robot) == progress,
         )
-        return [self._with_evidence(incident, robot)]
+        return [incident]
 
     def _progress(self, robot: _Robot) -> tuple:
         """What changes when the robot starts a goal, an episode or an action of its task."""
-        mapped = self._mapped_progress() if robot.namespace == self._fleet.root else ()
-        return robot.goals.count, _attempts(robot.state), mapped
+        own = robot.goals.count, _attempts(robot.state)
+        if robot.namespace != self._fleet.root:
+            return own
+        # A report cannot say which of the robots that share a `task_state` topic it is about.
+        sharing = [
+            list(episodes)[-1]
+            for name, episodes in self._tracker.robots.items()
+            if not self._robot_named(name)
+        ]
+        return own, self._mapped_progress(), sharing
+
+    def _robot_named(self, name: str) -> _Robot | None:
+        return self._robots.get(f"{self._fleet.root}/{name.lstrip('/')}")
 
     def _mapped_progress(self) -> tuple:
         return _attempts(self.sampler.state) if self.sampler else ()
@@ -182,7 +195,7 @@ class IncidentFinder:
         """Of several robots on one topic, only one that is named after a namespace has actions."""
         name = event.state.robot_id
         self.samples = self._tracker.update(event.state)
-        robot = self._robots.get(f"{self._fleet.root}/{name.lstrip('/')}")
+        robot = self._robot_named(name)
         if not robot and (len(self._tracker.robots) == 1 or name == self._settings.robot_id):
             robot = self._robot(self._fleet.root)
         if robot:
@@ -210,8 +223,9 @@ class IncidentFinder:
         return self._declare(incident, self._robot(self._fleet.root))
 
     def _declare(self, incident: Incident, robot: _Robot) -> list[Incident]:
+        incident = replace(incident, namespace=robot.namespace, events=self._events_of(robot))
         if not (robot.has_servers and incident.certain):
-            return [self._with_evidence(incident, robot)]
+            return [incident]
         robot.declared.append(incident)
         self._schedule(robot)
         return []
@@ -230,7 +244,7 @@ class IncidentFinder:
         incidents = []
         for robot in self._robots.values():
             if robot.due <= now:
-                incidents += [self._with_evidence(each, robot) for each in self._take(robot, now)]
+                incidents += self._take(robot, now)
                 self._schedule(robot)
         self.due = min((robot.due for robot in self._robots.values()), default=inf)
         return incidents
@@ -257,9 +271,15 @@ class IncidentFinder:
             sample=next((each.sample for each in untold if each.sample), None),
             stands=lambda: task.next_started == inf,
         )
-        goals = tuple(each.goal for each in attempts)
+        heard_late = [event for event in self._events_of(robot) if event.time > origin.ended]
         return replace(
-            incident, goals=goals, origin=origin.goal, started=origin.started, time=origin.ended
+            incident,
+            goals=tuple(each.goal for each in attempts),
+            origin=origin.goal,
+            started=origin.started,
+            time=origin.ended,
+            namespace=robot.namespace,
+            events=[*origin.events, *(e for e in heard_late if e.time < task.next_started)],
         )
 
 

@@ -1,13 +1,13 @@
 """Decide which of one robot's aborted goals are failed tasks, and which goals were part of them."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import inf
 
 from expexp_ros.failure.incident import GRACE_SECONDS, Incident
 from expexp_ros.task.catalogue import CANCELED, Catalogue
-from expexp_ros.task.events import Goal, Settings, remember
+from expexp_ros.task.events import Goal, Settings, TopicEvent, remember
 from expexp_ros.task.explanation import UNKNOWN
 from expexp_ros.task.tracker import Sample
 
@@ -18,6 +18,8 @@ LEASE_SECONDS = 25.0
 """DDS takes 20 s to give up on a process that was killed."""
 STAMP_SECONDS = 1e-5
 """Stamps this close are equal, but for rounding."""
+PART_SECONDS = 60.0
+"""A task that goes on this long after a part has failed has got past that."""
 MAX_GOALS = 512
 
 
@@ -30,6 +32,8 @@ class Attempt:
     next_started: float = inf
     """When the same action got its next goal."""
     sample: Sample | None = None
+    events: Sequence[TopicEvent] = ()
+    """What had been heard of the robot when it failed."""
     declared: Incident | None = None
     """The same failure, as the robot's task state or its task file's marks show it."""
     final: bool = False
@@ -46,16 +50,17 @@ class Attempt:
         return inf if self.goal.status == "active" else self.goal.time
 
     def overlaps(self, part: "Attempt") -> bool:
-        """Whether `part` ran while this did. Their statuses may be heard in either order."""
-        closed = min(self.ended + GRACE_SECONDS, self.next_started)
-        return part.started <= closed and (self.started <= part.ended or self._sent_before(part))
-
-    def _sent_before(self, part: "Attempt") -> bool:
-        """A quick step may be heard whole before its task's start. The servers' clocks tell."""
-        if self.goal.clock_offset is None or part.goal.clock_offset is None:
+        """Whether `part` ran while this did. Just outside it, the servers' clocks decide."""
+        if part.started > self.next_started:
             return False
-        lead = (part.started + part.goal.clock_offset) - (self.started + self.goal.clock_offset)
-        return self.started - part.ended < GRACE_SECONDS and lead > -STAMP_SECONDS
+        if self.started <= part.ended and part.started <= self.ended:
+            return True
+        if part.ended < self.started - GRACE_SECONDS or part.ended > self.ended + GRACE_SECONDS:
+            return False
+        if self.goal.clock_offset is None or part.goal.clock_offset is None:
+            return part.started > self.ended
+        sent = part.started + part.goal.clock_offset - self.goal.clock_offset
+        return self.started - STAMP_SECONDS < sent <= self.ended
 
 
 class Goals:
@@ -73,12 +78,12 @@ class Goals:
         self._ended: deque[Attempt] = deque(maxlen=MAX_GOALS)
         self._latest: dict[str, Attempt] = {}
 
-    def feed(self, goal: Goal, sample: Sample | None = None) -> None:
+    def feed(self, goal: Goal) -> Attempt:
         attempt = self.running.pop(goal.goal_id, None) or self._start(goal)
         attempt.goal = replace(goal, clock_offset=attempt.goal.clock_offset)
         if goal.status == "active":
             remember(self.running, goal.goal_id, attempt, MAX_GOALS)
-            return
+            return attempt
         if goal.status == "aborted" and self._was_stopped(attempt):
             attempt.goal = replace(goal, status="canceled")
         self._ended.append(attempt)
@@ -92,8 +97,13 @@ class Goals:
         if attempt.failed:
             in_task = not self._settings.actions or any(map(self._is_listed, self.running.values()))
             attempt.final = goal.status == "lost" and in_task
-            attempt.sample = sample
             self.undecided.append(attempt)
+        return attempt
+
+    def forget(self) -> None:
+        """Start afresh, because the clock has jumped back."""
+        self.running.clear()
+        self._ended.clear()
 
     def _start(self, goal: Goal) -> Attempt:
         if not (self.running or self.undecided):
@@ -113,11 +123,11 @@ class Goals:
 
     def pair(self, declared: Incident) -> bool:
         """Join a declared failure with the abort that shows the same one, if there is one."""
-        for attempt in reversed(self.undecided):
+        for attempt in self.undecided:
             is_step = self._catalogue.entry(attempt.goal).retried != "never"
             retried = is_step and attempt.next_started < declared.time
             near = abs(attempt.ended - declared.time) <= PAIRING_SECONDS
-            if near and not retried and not attempt.declared:
+            if near and not (retried or attempt.declared or self._parents(attempt)):
                 attempt.declared = declared
                 attempt.final = True
                 return True
@@ -125,15 +135,16 @@ class Goals:
 
     def due(self, attempt: Attempt, patience: float) -> float:
         """When an abort can be decided. It waits `patience` seconds at least."""
+        followed = attempt.next_started < inf
+        running = self.running.values()
+        if not (attempt.final or followed) and any(self._ran(each, attempt) for each in running):
+            return inf
+        for task in [attempt, *self._parts(attempt)] if running else ():
+            unexplained = not self._catalogue.code_of(task.goal)
+            if unexplained and any(self._ran(task, step) for step in running):
+                return task.ended + LEASE_SECONDS  # The server of that step may have died.
         if attempt.declared:
             return max(attempt.ended, attempt.declared.time) + GRACE_SECONDS
-        followed = attempt.next_started < inf
-        others = self.running.values()
-        if not (attempt.final or followed) and any(self._ran(other, attempt) for other in others):
-            return inf
-        unexplained = not self._catalogue.code_of(attempt.goal)
-        if unexplained and any(self._ran(attempt, other) for other in others):
-            return attempt.ended + LEASE_SECONDS  # That part's server may have died.
         if attempt.final or followed or self._settings.actions:
             return attempt.ended + patience
         return attempt.ended + max(patience, self._settings.settling_time)
@@ -162,16 +173,24 @@ class Goals:
         """Whether an abort counts by itself, and was not just a step of a larger task."""
         if self._settings.actions:
             return self._is_listed(attempt)
-        others = [*self.running.values(), *self._ended]
-        parents = [other for other in others if self._ran(other, attempt)]
+        parents = self._parents(attempt)
         if parents:
             # Only the end of the watch brings an abort here whose task is still running.
-            return all(each.ended == attempt.next_started == inf for each in parents)
+            recent = self._ended[-1].ended - attempt.ended < PART_SECONDS
+            return recent and all(each.ended == attempt.next_started == inf for each in parents)
         if attempt.next_started > attempt.ended + self._settings.settling_time:
             return True
         retried = self._catalogue.entry(attempt.goal).retried
-        in_task = any(self._may_retry(other, attempt) for other in others)
+        in_task = any(self._may_retry(each, attempt) for each in self._all())
         return not (retried == "always" or (retried == "in_task" and in_task))
+
+    def _all(self) -> list[Attempt]:
+        return [*self.running.values(), *self._ended]
+
+    def _parents(self, step: Attempt) -> list[Attempt]:
+        """The goals that ran `step`. One that ended well before it did cannot answer for it."""
+        ran = (each for each in self._all() if self._ran(each, step))
+        return [each for each in ran if each.failed or step.ended <= each.ended + GRACE_SECONDS]
 
     def _may_retry(self, task: Attempt, step: Attempt) -> bool:
         """Whether a goal whose steps are not known ran from before `step` until after its retry."""
@@ -194,7 +213,9 @@ class Goals:
             return False
         if self._catalogue.entry(outer.goal).runs:
             return self._ran(outer, inner)
-        if not outer.started <= inner.ended <= outer.ended + GRACE_SECONDS:
+        # A lost goal is noticed long after its server has died.
+        latest = outer.ended + (LEASE_SECONDS if inner.goal.status == "lost" else GRACE_SECONDS)
+        if not (outer.overlaps(inner) and outer.ended - PART_SECONDS <= inner.ended <= latest):
             return False
         if self._has_cause(outer) or self._is_listed(inner) or self._ran(inner, outer):
             return False

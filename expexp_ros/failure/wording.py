@@ -64,7 +64,7 @@ class Wording:
         words = self._catalogue_of(diagnosis).words
         names = spoken_names(words["thing"], words["something"], self._state, diagnosis.culprit)
         sample = self._incident.sample if diagnosis.source == "model" else None
-        return {**(sample.features if sample else diagnosis.values), **names}
+        return {**(sample.features if sample else {}), **names, **diagnosis.values}
 
     def _because(self, diagnosis: Diagnosis) -> str:
         """The cause in words; empty if the catalogue has none, or lacks a value for them."""

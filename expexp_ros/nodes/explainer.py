@@ -2,7 +2,6 @@
 
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import islice
 from math import inf
 from pathlib import Path
 from typing import override
@@ -124,7 +123,7 @@ class ExplainerNode(BaseNode):
         """The worst complaint, if there is one."""
         graph = self._graph
         level, text, values = graph.states.health(self._timeout)
-        actions = " ".join(islice(graph.actions, MAX_LISTED))
+        actions = " ".join(graph.offered[:MAX_LISTED])
         values |= {"model": self._model, "latency_ms": self._latency_ms, "actions": actions}
         for silence in graph.silences(self._timeout):
             return DiagnosticStatus.STALE, silence, values
@@ -136,7 +135,7 @@ class ExplainerNode(BaseNode):
         ]
         for lack in *graph.lacks(), *signals:
             return DiagnosticStatus.WARN, lack, values
-        if graph.actions or graph.states.has_heard or sampler:
+        if actions or graph.states.has_heard or sampler:
             return DiagnosticStatus.OK, "Watching", values
         return level, text if self._model else "Waiting for an action server", values
 

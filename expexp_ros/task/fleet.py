@@ -5,7 +5,7 @@ import re
 from expexp_ros.task.events import UNNAMED, Settings, resolve
 from expexp_ros.task.spec import Task
 
-_OWN_NAME = re.compile(r"(/[^/]*((controller|gripper)[^/]*|_server|_node))?/[^/]*$")
+_OWN_NAME = re.compile(r"(/(\w+_)?(controller(_\w+)?|gripper|server|node))?/[^/]*$")
 """An action's name within its robot. A controller or a node may put its own name before it."""
 
 

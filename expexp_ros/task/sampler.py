@@ -70,6 +70,7 @@ class Sampler:
         if isinstance(event, Reading) and event.topic in self._topics:
             return self._read(event, None)
         if isinstance(event, Silence):
+            self._holding.difference_update(self._tests.get(event.topic, ()))
             self._values.update((name, nan) for name, _ in self._signals.get(event.topic, ()))
         return []
 

@@ -69,8 +69,14 @@ def test_a_rule_reads_the_robots_log_lines_during_the_goal(time, node, cause):
         (motor(0, 95.5), "/plan", "unknown"),
         (motor(0, 95.5, "/tug"), "/follow", "unknown"),
         ([*motor(0, 95.5), Silence(0.5, "/motor_temperature")], "/follow", "unknown"),
+        ([*motor(0, 95.5), Silence(2, "/motor_temperature")], "/follow", "too_hot"),
+        (
+            [each for second in range(-60, -40) for each in motor(second, 95.5)],
+            "/follow",
+            "unknown",
+        ),
     ],
-    ids=["hot", "cooled", "other action", "other topic", "publisher gone"],
+    ids=["hot", "cooled", "other action", "other topic", "publisher gone", "gone later", "stopped"],
 )
 def test_a_rule_tests_a_topics_last_value(events, action, cause):
     (said,) = explain(events, goal(action, 0, 1), explainer=WITH_RULES)
@@ -89,6 +95,22 @@ def test_a_rule_gives_the_cause_of_a_bare_report():
         [Log(0, "/lids", "the rear lid is open"), Report(1, "load", "e")], explainer=WITH_RULES
     )
     assert said.text == "I could not finish 'load' because my rear lid is open."
+
+
+def test_a_line_of_the_next_goal_is_no_evidence_about_this_one():
+    goals = goal("/deliver", 0, 5) + goal("/deliver", 5.1, 5.3)
+    said = explain(goals, [Log(5.2, "/lids", "the left lid is open")], explainer=WITH_RULES)
+    assert [each.cause for each in said] == ["unknown", "lid_open"]
+
+
+def test_a_rules_slots_may_have_any_name_and_number(tmp_path):
+    (file := tmp_path / "own.yaml").write_text(
+        "version: 1\ncauses: {absent: {because: 'there is no {object} in {place}'}}\nrules:\n"
+        "  - {cause: no_path, says: '{a}/{b}/{c}/{d}/{e}/{f} failed'}\n"
+        "  - {cause: absent, action: deliver, says: 'no {object} in {place}'}\n"
+    )
+    events = goal("/tug/deliver", 0, 1, error_msg="a/" * 200 + " no cup in kitchen.")
+    assert explain(events, sentences=file)[0].text.endswith("there is no cup in kitchen.")
 
 
 @given(st.text(st.sampled_from("{}%<>\\aé1"), min_size=1, max_size=12))
@@ -136,25 +158,25 @@ def test_the_example_diagnoser_is_found_through_its_entry_point(tmp_path):
     assert "My battery fell from 24 V to 17.5 V." in said["evidence"]
 
 
-class Broken(Diagnoser):
-    def diagnose(self, incident):
-        raise KeyError("voltage")
+@pytest.mark.parametrize(
+    "answer",
+    [
+        lambda: 1 / 0,
+        lambda: "jammed",
+        lambda: Diagnosis("no_path", confidence=0.2),
+        lambda: Diagnosis("no_path", confidence=None),
+        lambda: Diagnosis("no_path", {"now": None}),
+        lambda: Diagnosis("no_path", evidence="Low volts."),
+        lambda: Diagnosis(None, culprit=3),
+    ],
+)
+def test_a_diagnoser_that_breaks_or_guesses_leaves_the_explanation_as_it_was(monkeypatch, answer):
+    class Faulty(Diagnoser):
+        def diagnose(self, incident):
+            yield answer()
 
-
-class Careless(Diagnoser):
-    def diagnose(self, incident):
-        return ["jammed"]
-
-
-class Unsure(Diagnoser):
-    def diagnose(self, incident):
-        yield Diagnosis("no_path", confidence=0.2)
-
-
-@pytest.mark.parametrize("kind", [Broken, Careless, Unsure])
-def test_a_diagnoser_that_breaks_or_guesses_leaves_the_explanation_as_it_was(monkeypatch, kind):
     events = goal("/follow", 0, 1, 105)
-    monkeypatch.setattr(explaining, "_installed_diagnosers", lambda: [kind])
+    monkeypatch.setattr(explaining, "_installed_diagnosers", lambda: [Faulty])
     assert explain(events, explainer=Explainer()) == explain(events)
 
 

@@ -157,6 +157,40 @@ def test_a_quick_step_that_is_heard_before_its_task_is_still_part_of_it():
     assert causes(events) == [("/navigate", "goal_outside_map")]
 
 
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [(("/dock", 904), ("/navigate", 9003)), (("/navigate", 0), ("/spin", 703))],
+)
+@pytest.mark.parametrize("end", [5.2, 60])
+def test_the_next_goal_is_no_step_of_the_task_that_has_just_ended(first, second, end):
+    before, after = goal(first[0], 0, 5, first[1]), goal(second[0], 5.1, end, second[1])
+    assert sorted(causes(before, after)) == sorted(causes(before) + causes(after))
+
+
+def test_a_task_that_has_ended_well_does_not_answer_for_a_later_abort():
+    events = goal("/deliver", 0, 50, status="succeeded") + goal("/arm", 1, 5, status="succeeded")
+    assert causes(events, goal("/trajectory", 4, 7, -4)) == [("/trajectory", "joints_off_course")]
+
+
+def test_an_abort_that_a_task_got_past_long_ago_neither_hides_nor_explains_its_failure():
+    events = goal("/deliver", 0, 300) + goal("/arm", 5, 10, -1)
+    assert causes(events) == [("/arm", "arm_planning_failed"), ("/deliver", "unknown")]
+
+
+def test_the_checks_see_what_was_heard_when_the_step_failed_however_long_ago():
+    later = [Velocity(50 + step, False, 0.2, 0.0) for step in range(9)]
+    events = goal("/navigate", 0, 60) + goal("/follow", 0.1, 5, 105)
+    assert causes(driving(0.0), later, events) == [("/navigate", "no_motion")]
+
+
+@pytest.mark.parametrize("actions", [(), ("deliver",)])
+def test_a_dead_server_is_found_under_a_larger_task(actions):
+    events = (
+        goal("/deliver", 0, 6.1) + goal("/navigate", 1, 6) + goal("/follow", 2, 25, status="lost")
+    )
+    assert causes(events, actions=actions) == [("/deliver", "server_gone")]
+
+
 def test_a_file_can_say_that_an_actions_client_always_retries(tmp_path):
     (file := tmp_path / "own.yaml").write_text("version: 1\nactions: {Deliver: {retried: always}}")
     events = goal("/deliver", 0, 1) + goal("/deliver", 2, 9, status="succeeded")
@@ -204,7 +238,15 @@ def test_a_failure_that_is_waiting_when_time_jumps_back_is_not_lost():
     finder = watch()
     for event in goal("/plan", 100, 101, 208):
         finder.feed(event)
-    assert [incident.action for incident in finder.advance(0)] == ["/plan"]
+    (incident,) = finder.advance(0)
+    assert incident.stands()
+    finder.feed(goal("/plan", 1, 2)[0])
+    assert not incident.stands()
+
+
+def test_a_recovery_that_failed_long_before_the_watch_ends_is_no_failure():
+    events = goal("/navigate", 0, 999)[:1] + goal("/spin", 1, 2, 703)
+    assert causes(events, goal("/plan", 200, 201, status="succeeded")) == []
 
 
 @pytest.mark.parametrize("cause", ["charger_unplugged", "clock_skew", "dropped"])

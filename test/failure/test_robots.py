@@ -29,6 +29,11 @@ def test_two_robots_that_fail_together_keep_their_own_causes(actions):
     assert told(events, actions=actions) == [("site/cart", "no_path"), ("tug", "no_progress")]
 
 
+def test_a_robot_may_be_named_like_a_part():
+    events = stuck("/gripperbot", "follow", 105) + stuck("/node2", "plan", 208)
+    assert told(events) == [("gripperbot", "no_progress"), ("node2", "no_path")]
+
+
 def test_robots_are_named_from_the_watched_namespace():
     events = stuck("/site", "follow", 105) + stuck("/site/cart", "plan", 208)
     assert told(events, namespace="/site") == [("cart", "no_path"), ("robot", "no_progress")]
@@ -149,17 +154,32 @@ def test_a_task_states_failure_without_an_abort_is_not_lost(states, others):
     assert [each.action for each in find([Server(0, "/arm")], states, others)] == ["grasp"]
 
 
-def test_a_report_ends_with_the_next_episode_of_a_task_state():
-    def state(time, episode):
-        return State(
-            time, TaskState(time, "r", episode, actions=(ActionState("move", Status.ACTIVE, 1),))
-        )
+def state(time, episode, status=Status.ACTIVE, robot="r"):
+    return State(time, TaskState(time, robot, episode, actions=(ActionState("move", status, 1),)))
 
+
+def test_failures_in_quick_succession_keep_their_own_aborts():
+    goals = goal("/navigate", 0, 5, 9003) + goal("/navigate", 5.1, 5.3, 9002)
+    states = [state(5.4, "a", Status.FAILED), state(5.6, "b", Status.FAILED)]
+    assert [(said.episode_id, said.cause) for said in explain(goals, states)] == [
+        ("a", "timed_out"),
+        ("b", "transform_error"),
+    ]
+
+
+def test_a_step_that_its_task_overcame_is_not_the_cause_of_a_task_states_failure():
+    goals = goal("/navigate", 0, 4.9, status="succeeded") + goal("/spin", 4, 4.5, 703)
+    assert told(goals, [state(0, "a"), state(5, "a", Status.FAILED)]) == [("r", "unknown")]
+
+
+@pytest.mark.parametrize("others", [[], ["other"]])
+def test_a_report_ends_with_the_next_episode_of_a_task_state(others):
     finder = watch()
-    finder.feed(state(0, "a"))
+    for robot in *others, "r":
+        finder.feed(state(0, "a", robot=robot))
     (incident,) = finder.feed(Report(1, "load", "e"))
     finder.feed(state(2, "a"))
-    assert (incident.robot_id, incident.stands()) == ("r", True)
+    assert incident.stands()
     finder.feed(state(3, "b"))
     assert not incident.stands()
 

@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ pytest.importorskip("rclpy")
 
 from action_msgs.msg import GoalStatus
 from diagnostic_msgs.msg import DiagnosticStatus
+from rclpy.action import ActionClient
 from std_msgs.msg import Float64
 
 from expexp_ros.msg import FailureExplanation, TaskState
@@ -63,6 +65,7 @@ def test_a_killed_stack_and_a_departed_signal_are_not_taken_for_a_healthy_robot(
     model = HERE.parent / "stored" / "version_1" / "failure_model"
     client.command("monitor", "--model", model, env=typed)
     heard = client.listen_late(FailureExplanation, "failure_explanation")
+    ActionClient(client.node, import_module("expexp_test_msgs.action").FollowPath, "no/server")
     topics = "/hoist/speed", "/hoist/current", "/battery/voltage"
     signals = [client.publisher(Float64, topic) for topic in topics]
     timer = client.node.create_timer(0.2, lambda: [each.publish(Float64()) for each in signals])

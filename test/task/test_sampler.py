@@ -150,6 +150,12 @@ def test_the_next_marked_episode_ends_a_failure_for_good(reported):
         assert not incident.stands()
 
 
+def test_a_restarted_robot_starts_a_new_episode_with_the_same_mark():
+    first, again, error = story("reach", "reach", "error")
+    (sample,) = samples(make_task(episode=MARKS), [first, Silence(0.5, "/state"), again, error])
+    assert sample.state.episode_id == "log-2"
+
+
 def test_a_signal_whose_publisher_has_gone_is_unknown_and_not_its_last_value():
     first, force, _, error = story("reach", 9.0, 0.0, "error")
     (sample,) = samples(make_task(episode=MARKS), [first, force, Silence(2, "/force"), error])

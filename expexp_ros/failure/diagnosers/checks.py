@@ -1,12 +1,12 @@
 """Diagnose from a robot's topics: its servers, drive commands, sensors and diagnostics."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from math import inf
 from typing import override
 
 from expexp_ros.failure.incident import Diagnoser, Diagnosis, Incident
 from expexp_ros.task.catalogue import Catalogue
-from expexp_ros.task.events import Diagnosed, Heard, Velocity, Wiring
+from expexp_ros.task.events import Diagnosed, Heard, TopicEvent, Velocity, Wiring
 
 MIN_LINEAR = 0.02
 MIN_ANGULAR = 0.05
@@ -84,15 +84,19 @@ def _check_sensors(incident: Incident) -> Iterator[Diagnosis]:
         sensors.setdefault(heard.topic, []).append(heard)
     for topic, messages in sorted(sensors.items()):
         last = messages[-1]
-        gaps = len(messages) - 1
-        usual_gap = (last.time - messages[0].time) / gaps if gaps else inf
-        silence = incident.time - last.time
         skew = abs(last.stamp - last.time - (server_offset or 0.0))
         comparable = server_offset is not None or skew < OTHER_EPOCH_SECONDS
-        if silence > max(STALE_SECONDS, STALE_GAPS * usual_gap):
-            yield _seen("stale_sensor", topic=topic, seconds=f"{silence:.0f}")
+        if has_stopped(messages, incident.time):
+            yield _seen("stale_sensor", topic=topic, seconds=f"{incident.time - last.time:.0f}")
         elif skew > SKEW_SECONDS and comparable and last.stamp:
             yield _seen("clock_skew", topic=topic, seconds=f"{skew:.0f}")
+
+
+def has_stopped(messages: Sequence[TopicEvent], now: float) -> bool:
+    """Whether a topic has been silent for much longer than it usually is."""
+    gaps = len(messages) - 1
+    usual_gap = (messages[-1].time - messages[0].time) / gaps if gaps else inf
+    return now - messages[-1].time > max(STALE_SECONDS, STALE_GAPS * usual_gap)
 
 
 def _check_diagnostics(incident: Incident) -> Iterator[Diagnosis]:

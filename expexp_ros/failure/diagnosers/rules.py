@@ -5,14 +5,17 @@ from collections.abc import Iterator
 from functools import cache
 from typing import override
 
+from expexp_ros.failure.diagnosers.checks import has_stopped
 from expexp_ros.failure.incident import GRACE_SECONDS, Diagnoser, Diagnosis, Incident
 from expexp_ros.task.catalogue import Catalogue, Rule, names_of
-from expexp_ros.task.events import Goal, Log, Reading
+from expexp_ros.task.events import Goal, Log, Reading, resolve
 from expexp_ros.task.explanation import UNKNOWN
 from expexp_ros.task.mapping import Source, Value
 from expexp_ros.task.spec import SLOT
 
 MESSAGE_FIELDS = ("error_msg", "error_string", "error_code.message", "message")
+STEADY_READINGS = 10
+"""A topic with fewer in its last 30 s is taken to come on change, so its value does not age."""
 
 
 class Rules(Diagnoser):
@@ -60,7 +63,8 @@ class Rules(Diagnoser):
             yield self._catalogue.say("message", action=goal.action, message=message)
 
     def _apply(self, rule: Rule, incident: Incident) -> Iterator[Diagnosis]:
-        goals = [goal for goal in incident.goals if rule.action in (None, *names_of(goal))]
+        names = {rule.action, resolve(rule.action or "", incident.namespace)}
+        goals = [g for g in incident.goals if not rule.action or names.intersection(names_of(g))]
         if not goals and rule.action not in (None, incident.action):
             return
         values: dict[str, Value] = {}
@@ -97,11 +101,15 @@ def _field_values(source: Source, incident: Incident, goals: list[Goal]) -> list
     """A field's last value on its topic or, without a topic, its value in each goal's result."""
     messages = [goal.result for goal in goals]
     if source.topic:
-        messages = [reading.fields for reading in incident.recent(Reading, source.topic)[-1:]]
+        readings = incident.recent(Reading, source.topic)
+        stopped = len(readings) >= STEADY_READINGS and has_stopped(readings, incident.time)
+        messages = [] if stopped else [reading.fields for reading in readings[-1:]]
     return [fields[source.field] for fields in messages if source.field in fields]
 
 
 @cache
 def _pattern(says: str) -> re.Pattern[str]:
-    """A slot stands for one word. Its bounded length keeps matching linear in a line's."""
-    return re.compile(r"(\S{1,100})".join(map(re.escape, SLOT.split(says)[::2])))
+    """A slot stands for one word. No slot is tried again, so matching is linear in a line."""
+    first, *others = map(re.escape, SLOT.split(says)[::2])
+    slots = (rf"(?>(\S{{1,100}}?){text})" if text else r"(\S{1,100}+)" for text in others)
+    return re.compile(first + "".join(slots))

@@ -67,7 +67,9 @@ class ActionWatcher:
         interface = import_interface(action_type)
         service = f"{action}/_action/get_result"
         self.client = interface and node.create_client(interface.Impl.GetResultService, service)
-        self.has_server = True
+        self.has_server = False
+        self.had_server = False
+        """False while only a client has made the action known."""
         self._owners: set[bytes] = set()
         """The servers that were there when the latest goal began."""
         self._status = Listener(
@@ -88,6 +90,7 @@ class ActionWatcher:
         """End the goals of a server that has gone, even if another has taken its place."""
         servers = self._servers()
         self.has_server = bool(servers)
+        self.had_server |= self.has_server
         self._owners = self._owners or servers
         if self._owners.isdisjoint(servers):
             self._status.catch_up()  # It may have ended its goals first.

@@ -28,7 +28,9 @@ MAX_SCAN_SECONDS = 3.0
 GONE_SCANS = 2
 """A topic without a publisher in so many scans has had its last messages read."""
 STATE_BATCH = 50
-DRAIN_SECONDS = 0.7
+STATUS_SECONDS = 0.25
+RESULT_SECONDS = 0.7
+"""How long the end of the watch waits for statuses, and for results that they call for."""
 
 
 def declare_settings(node: BaseNode) -> Settings:
@@ -90,6 +92,11 @@ class GraphSource:
         self._scanner = node.every(SCAN_SECONDS, self._scan)
         self._poller = node.every(0.05, self._poll)
 
+    @property
+    def offered(self) -> list[str]:
+        """The actions that have, or have had, a server."""
+        return [name for name, watcher in self.actions.items() if watcher.had_server]
+
     def wake(self) -> None:
         """Start to tell the time. Ticks cost an idle robot more than its messages do."""
         if self._poller.is_canceled():
@@ -126,9 +133,11 @@ class GraphSource:
 
     def drain(self) -> None:
         """Give what has already been sent, for when the watch ends."""
-        deadline = time.monotonic() + DRAIN_SECONDS
+        start = time.monotonic()
         self._scanner.cancel()
-        while self.actions and self._node.executor and time.monotonic() < deadline:
+        while self.actions and self._node.executor:
+            if time.monotonic() > start + (RESULT_SECONDS if self._queue else STATUS_SECONDS):
+                break
             self._node.executor.spin_once(timeout_sec=0.05)
         for waiting in self._queue:
             if isinstance(waiting, ResultRequest):
@@ -213,7 +222,7 @@ class GraphSource:
 
     def silences(self, timeout: float) -> Iterator[str]:
         """What has been heard from, and has stopped."""
-        robots = {name: self._fleet.namespace_of(name) for name in self.actions}
+        robots = {name: self._fleet.namespace_of(name) for name in self.offered}
         served = {robots[name] for name, watcher in self.actions.items() if watcher.has_server}
         for robot in sorted({*robots.values()} - served):
             name = "The robot" if robot == self._fleet.root else self._fleet.robot_id(robot)
@@ -225,7 +234,7 @@ class GraphSource:
     def lacks(self) -> Iterator[str]:
         """What is needed to explain the actions, and is not there."""
         for wanted in self._settings.actions:
-            if not any(self._fleet.is_named(name, wanted) for name in self.actions):
+            if not any(self._fleet.is_named(name, wanted) for name in self.offered):
                 yield f"Waiting for the action {self._settings.resolve(wanted)}"
         for name, watcher in self.actions.items():
             if not watcher.client:
