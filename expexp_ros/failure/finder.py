@@ -241,7 +241,7 @@ class IncidentFinder:
         return PAIRING_SECONDS if robot.state or self._hears_failures else GRACE_SECONDS
 
     def _settle(self, now: float) -> list[Incident]:
-        incidents = []
+        incidents: list[Incident] = []
         for robot in self._robots.values():
             if robot.due <= now:
                 incidents += self._take(robot, now)
