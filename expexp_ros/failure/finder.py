@@ -63,10 +63,12 @@ class IncidentFinder:
 
     def feed(self, event: Event) -> list[Incident]:
         """The incidents that are settled once this event has come."""
-        incidents = self.advance(event.time)
+        # What may refuse the event comes first, so that no settled incident is lost with it.
         if isinstance(event, events.State):
-            return incidents + self._hear_state(event)
+            declared = self._hear_state(event)
+            return self.advance(event.time) + declared
         samples = self.sampler.feed(event) if self.sampler else []
+        incidents = self.advance(event.time)
         match event:
             case events.Goal():
                 robot = self._robot_serving(event.action)

@@ -163,8 +163,12 @@ class Goals:
                 outer.final |= attempt.final
                 continue
             parts = self._parts(attempt)
-            told = [part for part in parts if part.told_as and (part.final or not attempt.final)]
-            if attempt.declared or not told:
+            # What has been told is not told again, unless this failure adds something to it.
+            told = [
+                each.ended for each in parts if each.told_as and (each.final or not attempt.final)
+            ]
+            parts = [each for each in parts if each.ended > max(told, default=-inf)]
+            if parts or attempt.declared or not told:
                 yield [attempt, *parts]
             for each in attempt, *parts:
                 each.told_as = attempt.goal.action
@@ -210,6 +214,8 @@ class Goals:
     def _encloses(self, outer: Attempt, inner: Attempt) -> bool:
         """Whether `inner` is taken as part of `outer`. A goal with a cause needs no other's."""
         if outer.goal.action in (inner.goal.action, inner.told_as):
+            return False
+        if outer.declared and inner.declared:
             return False
         if self._catalogue.entry(outer.goal).runs:
             return self._ran(outer, inner)

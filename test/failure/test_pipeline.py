@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from expexp_ros.errors import ExpexpError
 from expexp_ros.failure.explainer import Explainer
-from expexp_ros.task.events import Diagnosed, Heard, Report, Velocity, Wiring
+from expexp_ros.task.events import Diagnosed, Heard, Report, State, Velocity, Wiring
+from expexp_ros.task.state import TaskState
 from test.failure.stories import TYPES, causes, explain, find, goal, watch
 
 TWIST, STAMPED = "geometry_msgs/msg/Twist", "geometry_msgs/msg/TwistStamped"
@@ -175,6 +176,25 @@ def test_a_task_that_has_ended_well_does_not_answer_for_a_later_abort():
 def test_an_abort_that_a_task_got_past_long_ago_neither_hides_nor_explains_its_failure():
     events = goal("/deliver", 0, 300) + goal("/arm", 5, 10, -1)
     assert causes(events) == [("/arm", "arm_planning_failed"), ("/deliver", "unknown")]
+
+
+@pytest.mark.parametrize("queue", ["/deliver", "/waypoints"])
+def test_a_failure_that_was_told_does_not_hide_the_one_that_ends_its_task(queue):
+    first = goal("/navigate", 1, 10) + goal("/follow", 2, 9.9, 105)
+    second = goal("/navigate", 11, 20) + goal("/plan", 12, 19.9, 208)
+    assert causes(goal(queue, 0, 20.1), first, second) == [
+        ("/navigate", "no_progress"),
+        (queue, "no_path"),
+    ]
+
+
+def test_a_refused_message_takes_no_settled_failure_with_it():
+    finder = watch()
+    for event in goal("/plan", 0, 1, 208):
+        finder.feed(event)
+    with pytest.raises(ExpexpError, match="characters"):
+        finder.feed(State(9, TaskState(9, "x" * 999)))
+    assert [incident.action for incident in finder.advance(9)] == ["/plan"]
 
 
 def test_the_checks_see_what_was_heard_when_the_step_failed_however_long_ago():
@@ -406,3 +426,22 @@ def test_aborts_that_nothing_follows_are_never_all_lost(actions, spans):
         for action, (start, length) in zip(actions, spans, strict=False)
     ]
     assert explain(*goals)
+
+
+JOBS = st.tuples(
+    st.sampled_from(list(TYPES)),
+    st.floats(0.001, 4),
+    st.floats(0.001, 4),
+    st.sampled_from([0, 105, 208, 703, -4, 904]),
+    st.sampled_from(["aborted", "aborted", "succeeded"]),
+)
+
+
+@settings(max_examples=300)
+@given(st.lists(JOBS, max_size=8))
+def test_goals_that_follow_each_other_are_each_told_as_they_would_be_alone(jobs):
+    time, goals = 0.0, []
+    for action, rest, span, code, status in jobs:
+        goals.append(goal(action, time + rest, time + rest + span, code, status))
+        time = goals[-1][1].time
+    assert sorted(causes(*goals)) == sorted(said for each in goals for said in causes(each))
