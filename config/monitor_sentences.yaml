@@ -17,6 +17,23 @@ words:
   expired: The reason was no longer there when I asked for it.
   no_answer: The action did not answer when I asked for the reason.
   not_logged: The reason is not in this log.
+  # Where something is.
+  near: just
+  one_metre: about one metre
+  two_metres: about two metres
+  three_metres: about three metres
+  metres: about {number} metres
+  ahead: "{distance} ahead of me"
+  ahead_left: "{distance} ahead, to my left"
+  ahead_right: "{distance} ahead, to my right"
+  left: "{distance} to my left"
+  right: "{distance} to my right"
+  behind_left: "{distance} behind me, to my left"
+  behind_right: "{distance} behind me, to my right"
+  behind: "{distance} behind me"
+  away: "{distance} off"
+  at_point: at ({x}, {y}) on my map
+  at_place: at {place}, {where}
 
 causes:
   # The checks.

@@ -17,6 +17,7 @@ string failed_action
 string cause                    # "unknown" when the evidence supports none
 string second_cause             # set when two causes cannot be told apart; text then gives both
 string culprit                  # the thing responsible, if there is one
+geometry_msgs/Point[<=1] position   # where that thing or spot is, in header.frame_id
 
 string recovery                 # a sentence; empty if there is no advice
 string recovery_verb

@@ -1,28 +1,26 @@
 """From events to incidents, the same for live robots and for logs: by event times alone."""
 
-from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 from math import inf
 
 from expexp_ros.failure.goals import PAIRING_SECONDS, Attempt, Goals
+from expexp_ros.failure.history import History
 from expexp_ros.failure.incident import GRACE_SECONDS, Incident
+from expexp_ros.navigation.scene import Scene
 from expexp_ros.task import events
 from expexp_ros.task.catalogue import Catalogue
-from expexp_ros.task.events import Event, Settings, TopicEvent, remember
+from expexp_ros.task.events import Event, Settings, remember
 from expexp_ros.task.fleet import Fleet
 from expexp_ros.task.sampler import Sampler
+from expexp_ros.task.spatial import GridUpdate
 from expexp_ros.task.spec import Task, shipped_task
 from expexp_ros.task.state import TaskState
 from expexp_ros.task.tracker import LATE_SECONDS, Sample, Tracker, failure_id
 
-RECENT_SECONDS = 30.0
-"""How much of each topic the diagnosers get."""
 REPORT_SECONDS = 5.0
 """How long before a report its cause is looked for."""
-MAX_EVENTS = 4096
-MAX_TOPICS = 16384
 MAX_REPORTS = 1024
 
 
@@ -53,7 +51,7 @@ class IncidentFinder:
         """Before this time, nothing can come to count without an event."""
         self._time = -inf
         self._robots: dict[str, _Robot] = {}
-        self._recent: dict[tuple[str, type], deque[TopicEvent]] = {}
+        self._history = History(self._fleet)
         self._reported: dict[str, None] = {}
 
     @property
@@ -75,18 +73,20 @@ class IncidentFinder:
                 attempt = robot.goals.feed(event)
                 if event.status in ("aborted", "lost"):
                     attempt.sample = samples.pop() if samples and self._hears_failures else None
-                    attempt.events = self._events_of(robot)
+                    attempt.events = self._history.events_of(robot.namespace)
                 self._schedule(robot)
             case events.Server():
                 self._robot_serving(event.action)
             case events.Report():
                 incidents += self._hear_report(event)
             case events.Silence():
-                self._recent.pop((event.topic, events.Reading), None)
+                self._history.forget_readings(event.topic)
+            case GridUpdate():
+                self._history.update_grid(event)
             case events.Begin():
                 pass
             case _:
-                self._keep(event)
+                self._history.add(event)
         return incidents + [found for sample in samples for found in self._hear_mapped(sample)]
 
     def advance(self, now: float) -> list[Incident]:
@@ -96,7 +96,7 @@ class IncidentFinder:
         if not jumped_back:
             return self._settle(now) if now >= self.due else []
         incidents = self.flush()
-        self._recent.clear()
+        self._history.clear()
         for robot in self._robots.values():
             robot.goals.forget()
         return incidents
@@ -113,6 +113,14 @@ class IncidentFinder:
     def id_of(self, report: events.Report) -> str:
         """The failure id under which a report will be published."""
         return failure_id(self._name(self._robot_of(report)), report.episode_id, report.action)
+
+    def scenes(self) -> dict[str, Scene]:
+        """What each robot that has actions last published, by its `robot_id`."""
+        return {
+            self._name(robot): Scene(self._history.events_of(robot.namespace))
+            for robot in self._robots.values()
+            if robot.has_servers
+        }
 
     def _robot(self, namespace: str) -> _Robot:
         if namespace not in self._robots:
@@ -136,22 +144,6 @@ class IncidentFinder:
             return robot.state.robot_id or name
         return name
 
-    def _keep(self, event: TopicEvent) -> None:
-        key = event.topic, type(event)
-        kept = self._recent.get(key) or deque(maxlen=MAX_EVENTS)
-        kept.append(event)
-        while len(kept) > 1 and kept[1].time < event.time - RECENT_SECONDS:
-            kept.popleft()
-        remember(self._recent, key, kept, MAX_TOPICS)
-
-    def _events_of(self, robot: _Robot) -> list[TopicEvent]:
-        found: list[TopicEvent] = []
-        for (topic, _), kept in self._recent.items():
-            may_be_own = robot.namespace == self._fleet.root or topic.startswith(robot.namespace)
-            if may_be_own and self._fleet.namespace_of(topic) == robot.namespace:
-                found += kept
-        return found
-
     def _hear_report(self, report: events.Report) -> list[Incident]:
         key = self.id_of(report)
         if key in self._reported:
@@ -169,7 +161,7 @@ class IncidentFinder:
             time=report.time,
             report=report,
             namespace=robot.namespace,
-            events=self._events_of(robot),
+            events=self._history.events_of(robot.namespace),
             stands=lambda: self._progress(robot) == progress,
         )
         return [incident]
@@ -225,7 +217,9 @@ class IncidentFinder:
         return self._declare(incident, self._robot(self._fleet.root))
 
     def _declare(self, incident: Incident, robot: _Robot) -> list[Incident]:
-        incident = replace(incident, namespace=robot.namespace, events=self._events_of(robot))
+        incident = replace(
+            incident, namespace=robot.namespace, events=self._history.events_of(robot.namespace)
+        )
         if not (robot.has_servers and incident.certain):
             return [incident]
         robot.declared.append(incident)
@@ -273,7 +267,9 @@ class IncidentFinder:
             sample=next((each.sample for each in untold if each.sample), None),
             stands=lambda: task.next_started == inf,
         )
-        heard_late = [event for event in self._events_of(robot) if event.time > origin.ended]
+        heard_late = [
+            event for event in self._history.events_of(robot.namespace) if event.time > origin.ended
+        ]
         return replace(
             incident,
             goals=tuple(each.goal for each in attempts),

@@ -30,7 +30,7 @@ IDL_SEPARATOR = "=" * 80 + "\nIDL: "
 IRREGULAR_TYPES = {"backup": "BackUp", "move_action": "MoveGroup", "gripper_cmd": "GripperCommand"}
 UNREADABLE = (SerdeError, TypesysError, ExpexpError, AttributeError, *DAMAGE)
 
-type Handler = Callable[[float, Any], list[Any]]
+type Handler = Callable[[float, Any], list[Event]]
 
 
 @cache
@@ -64,7 +64,9 @@ def _choose_handler(topic: Topic, translator: Translator, start: float) -> Handl
             for goal in watch.read(time, message)
         ]
     readers = translator.readers(topic.name, topic.kind)
-    return (lambda time, message: [read(time, message) for read in readers]) if readers else None
+    if not readers:
+        return None
+    return lambda time, message: [event for read in readers for event in read(time, message)]
 
 
 def read_bag(name: str, files: list[Path], translator: Translator, warn: Warn) -> Iterator[Event]:
@@ -89,7 +91,7 @@ def read_bag(name: str, files: list[Path], translator: Translator, warn: Warn) -
                 try:
                     plain = zstandard.decompress(data) if data[:4] == ZSTD_MAGIC else data
                     message = _types_of(topic).deserialize_cdr(plain, topic.kind)
-                    yield from filter(None, handler(time, message))
+                    yield from handler(time, message)
                 except UNREADABLE:
                     unread[topic] += 1
     for topic, count in unread.items():

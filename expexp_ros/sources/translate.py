@@ -2,12 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from math import hypot
 from typing import Any
 
+from expexp_ros.sources import nav2_status, spatial
 from expexp_ros.sources.messages import (
     MAX_TEXT,
     byte_value,
@@ -26,6 +27,12 @@ ODOMETRY = "nav_msgs/msg/Odometry"
 SCAN = "sensor_msgs/msg/LaserScan"
 LOG = "rcl_interfaces/msg/Log"
 DIAGNOSTICS = "diagnostic_msgs/msg/DiagnosticArray"
+TRANSFORMS = "tf2_msgs/msg/TFMessage"
+GRID = "nav_msgs/msg/OccupancyGrid"
+GRID_UPDATE = "map_msgs/msg/OccupancyGridUpdate"
+POSE = "geometry_msgs/msg/PoseWithCovarianceStamped"
+PATH = "nav_msgs/msg/Path"
+SENSORS = {SCAN: "laser", ODOMETRY: "odometry"}
 DIAGNOSTIC_ERROR = 2
 NOT_SIGNALS = (
     "diagnostic_msgs/",
@@ -48,7 +55,25 @@ NOT_SIGNALS = (
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 """Some nodes colour their log lines."""
 
-type Reader = Callable[[float, Any], Event | None]
+type Reader = Callable[[float, Any], Iterable[Event]]
+
+NAVIGATION_READERS: dict[str, tuple[str, Callable[[str, float, Any], Iterable[Event]]]] = {
+    SCAN: ("", spatial.read_scan),
+    ODOMETRY: ("", spatial.read_pose),
+    TRANSFORMS: (r"/tf(_static)?$", spatial.read_transforms),
+    GRID: (r"/costmap$|^(?!.*costmap/)", spatial.read_grid),
+    GRID_UPDATE: (r"/(cost)?map_updates$", spatial.read_grid_update),
+    POSE: (r"^(?!.*(initial|set_)).*pose$", spatial.read_pose),
+    PATH: (r"^(?!.*(local|received|transformed|unsmoothed)\w*$).*(plan|path)$", spatial.read_route),
+    "geometry_msgs/msg/PolygonStamped": (r"footprint$", spatial.read_footprint),
+    "nav2_msgs/msg/CollisionMonitorState": ("", nav2_status.read_safety),
+    "lifecycle_msgs/msg/TransitionEvent": ("", nav2_status.read_transition),
+}
+"""For each type, a pattern for the topics that are read, and their reader.
+
+Nav2 works out a costmap's layers and a controller's paths only for a subscriber, so they are left.
+"""
+SHARED_TOPICS = ("/tf", "/tf_static", "/map")
 
 
 class Translator:
@@ -78,22 +103,25 @@ class Translator:
     def holds_a_value(self, topic: str, kind: str) -> bool:
         """Whether a latched message from before the start still counts. An old mark would not."""
         wanted = topic in self.mapped_topics or self.fleet.is_named(topic, *self._topics)
+        wanted |= kind in (GRID, GRID_UPDATE, TRANSFORMS, POSE)
         return wanted and kind != LOG and topic not in self._marks
 
     def readers(self, topic: str, kind: str) -> list[Reader]:
-        """The functions from a receive time and a message of type `kind` to an event."""
+        """The functions from a receive time and a message of type `kind` to its events."""
         settings = self.settings
         named = partial(self.fleet.is_named, topic)
         ours = self.fleet.covers(topic)
         if kind == LOG:
-            return [self._read_log] if self._everything or named(*self._topics) else []
+            return [self._read_log] if named("/rosout", *self._topics) else []
         readers: list[Reader] = []
-        if kind in TWISTS and named(settings.cmd_vel_topic):
-            readers.append(partial(_read_velocity, topic, True))
-        if kind == ODOMETRY and named(settings.odom_topic):
-            readers.append(partial(_read_velocity, topic, False))
-        if (kind == SCAN and ours) or named(settings.odom_topic, *settings.sensor_topics):
-            readers.append(partial(_read_stamp, topic))
+        if kind in NAVIGATION_READERS and (ours or topic in SHARED_TOPICS):
+            pattern, read = NAVIGATION_READERS[kind]
+            readers += [partial(read, topic)] if re.search(pattern, topic) else []
+        is_named = named(settings.cmd_vel_topic if kind in TWISTS else settings.odom_topic)
+        if kind in (*TWISTS, ODOMETRY) and (ours or is_named):
+            readers.append(partial(_read_velocity, topic, kind in TWISTS, is_named))
+        if (kind in SENSORS and ours) or named(settings.odom_topic, *settings.sensor_topics):
+            readers.append(partial(_read_stamp, topic, SENSORS.get(kind, "sensor")))
         if kind == DIAGNOSTICS and named("/diagnostics", "diagnostics"):
             readers.append(partial(_read_diagnostics, topic))
         if kind == TASK_STATE and named("task_state"):
@@ -105,36 +133,41 @@ class Translator:
             readers.append(partial(_read_fields, topic, self._fields[topic]))
         return readers
 
-    def read_state(self, namespace: str, time: float, message: Any) -> Event:
+    def read_state(self, namespace: str, time: float, message: Any) -> Iterator[Event]:
         """A state from a robot's own namespace is that robot's, whatever it calls itself."""
         state = task_state_from_ros(message)
         if namespace != self.fleet.root:
             state = replace(state, robot_id=self.fleet.robot_id(namespace))
-        return events.State(time, state)
+        yield events.State(time, state)
 
-    def _read_log(self, time: float, message: Any) -> Event | None:
+    def _read_log(self, time: float, message: Any) -> Iterator[Event]:
         text = _TERMINAL_CODES.sub("", message.msg[:MAX_TEXT])
         logger = "/" + message.name.replace(".", "/")
-        return events.Log(time, logger, text) if self.fleet.covers(logger) else None
+        if self.fleet.covers(logger):
+            log = events.Log(time, logger, text)
+            yield log
+            yield from nav2_status.read_log_line(log)
 
 
-def _read_fields(topic: str, only: set[str] | None, time: float, message: Any) -> Event:
-    return events.Reading(time, topic, flatten(message, only))
+def _read_fields(topic: str, only: set[str] | None, time: float, message: Any) -> Iterator[Event]:
+    yield events.Reading(time, topic, flatten(message, only))
 
 
-def _read_velocity(topic: str, commanded: bool, time: float, message: Any) -> Event:
+def _read_velocity(
+    topic: str, commanded: bool, named: bool, time: float, message: Any
+) -> Iterator[Event]:
     while hasattr(message, "twist"):
         message = message.twist
     linear = hypot(message.linear.x, message.linear.y)
-    return events.Velocity(time, commanded, linear, abs(message.angular.z), topic)
+    yield events.Velocity(time, commanded, linear, abs(message.angular.z), topic, named)
 
 
-def _read_stamp(topic: str, time: float, message: Any) -> Event:
+def _read_stamp(topic: str, sensor: Any, time: float, message: Any) -> Iterator[Event]:
     stamp = stamp_from_ros(message.header.stamp) if hasattr(message, "header") else 0.0
-    return events.Heard(time, topic, stamp)
+    yield events.Heard(time, topic, stamp, sensor)
 
 
-def _read_diagnostics(topic: str, time: float, message: Any) -> Event:
+def _read_diagnostics(topic: str, time: float, message: Any) -> Iterator[Event]:
     errors = {s.name: s.message for s in message.status if byte_value(s.level) == DIAGNOSTIC_ERROR}
     well = tuple(s.name for s in message.status if s.name not in errors)
-    return events.Diagnosed(time, errors, well, topic)
+    yield events.Diagnosed(time, errors, well, topic)

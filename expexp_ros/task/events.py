@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from expexp_ros.task.mapping import Value
+from expexp_ros.task.spatial import GridUpdate, SpatialEvent
 from expexp_ros.task.state import TaskState
 from expexp_ros.yaml_file import Schema
 
@@ -100,13 +101,17 @@ class Goal:
 
 @dataclass(frozen=True, slots=True)
 class Velocity:
-    """A drive command, or the motion that odometry measured."""
+    """A drive command, or the motion that odometry measured.
+
+    The topic is `named` in the settings, or else was found by its type.
+    """
 
     time: float
     commanded: bool
     linear: float
     angular: float
     topic: str = ""
+    named: bool = True
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,16 +121,43 @@ class Heard:
     time: float
     topic: str
     stamp: float
+    sensor: Literal["laser", "odometry", "sensor"] = "sensor"
 
 
 @dataclass(frozen=True, slots=True)
 class Wiring:
-    """The message types on both sides of the drive commands' topic, leaving out mere observers."""
+    """The message types and the nodes on both sides of a topic of drive commands.
+
+    Mere observers are left out. With `reaches_base`, a subscriber also publishes odometry.
+    """
 
     time: float
     topic: str
     published: tuple[str, ...]
     subscribed: tuple[str, ...]
+    publishers: tuple[str, ...] = ()
+    subscribers: tuple[str, ...] = ()
+    reaches_base: bool = False
+    named: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Safety:
+    """The collision monitor has begun to stop, slow or limit the robot, or lets it `continue`."""
+
+    time: float
+    topic: str
+    action: str
+    zone: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Lifecycle:
+    """A managed node, whose name is the `topic`, has changed its state."""
+
+    time: float
+    topic: str
+    active: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -158,8 +190,10 @@ class State:
     state: TaskState
 
 
-type TopicEvent = Reading | Log | Velocity | Heard | Wiring | Diagnosed
-type Event = TopicEvent | Begin | Silence | Server | Goal | Report | State
+type TopicEvent = (
+    Reading | Log | Velocity | Heard | Wiring | Diagnosed | Safety | Lifecycle | SpatialEvent
+)
+type Event = TopicEvent | GridUpdate | Begin | Silence | Server | Goal | Report | State
 
 
 def remember(memory: dict, key: object, value: object, limit: int) -> None:

@@ -203,7 +203,7 @@ class GraphSource:
 
     def _read(self, readers: list[Reader], message: Any) -> None:
         now = self._node.now()
-        for event in filter(None, [read(now, message) for read in readers]):
+        for event in [event for read in readers for event in read(now, message)]:
             self.emit(event)
 
     def _look_at_wiring(self, time: float, action: str) -> None:

@@ -1,0 +1,71 @@
+"""Keep the last half minute of each topic, for the diagnosers."""
+
+from collections import deque
+from dataclasses import replace
+
+from expexp_ros.task.events import Reading, TopicEvent, remember
+from expexp_ros.task.fleet import Fleet
+from expexp_ros.task.spatial import Footprint, Grid, GridUpdate, Route, Scan, Transform
+
+RECENT_SECONDS = 30.0
+MAX_EVENTS = 4096
+MAX_TOPICS = 16384
+FEWER_EVENTS: dict[type, int] = {Grid: 3, Route: 3, Footprint: 16, Scan: 128, Transform: 1024}
+"""Of large or frequent messages, fewer are kept."""
+
+
+class History:
+    """All robots' recent events. A topic that has gone quiet keeps its last ones."""
+
+    def __init__(self, fleet: Fleet) -> None:
+        self._fleet = fleet
+        self._streams: dict[tuple[str, type, str], deque[TopicEvent]] = {}
+
+    def add(self, event: TopicEvent) -> None:
+        key = event.topic, type(event), event.child if isinstance(event, Transform) else ""
+        kept = self._streams.get(key) or deque(maxlen=FEWER_EVENTS.get(type(event), MAX_EVENTS))
+        kept.append(event)
+        while len(kept) > 1 and kept[1].time < event.time - RECENT_SECONDS:
+            kept.popleft()
+        remember(self._streams, key, kept, MAX_TOPICS)
+
+    def update_grid(self, update: GridUpdate) -> None:
+        """Add a changed copy of the grid. An update that does not fit it is for another."""
+        streams = self._streams.get((update.topic, Grid, ""), ())
+        for grid in [each for each in streams if isinstance(each, Grid)][-1:]:
+            top, left = update.corner
+            height, width = update.cells.shape
+            if grid.contains((top, left)) and grid.contains((top + height - 1, left + width - 1)):
+                cells = grid.cells.copy()
+                cells[top : top + height, left : left + width] = update.cells
+                self.add(replace(grid, time=update.time, stamp=update.stamp, cells=cells))
+
+    def forget_readings(self, topic: str) -> None:
+        self._streams.pop((topic, Reading, ""), None)
+
+    def clear(self) -> None:
+        """Forget what has a time. Maps and fixed transforms come only once, so they stay."""
+        self._streams = {
+            (topic, kind, child): deque([kept[-1]], kept.maxlen)
+            for (topic, kind, child), kept in self._streams.items()
+            if kind is Grid or topic.endswith("/tf_static")
+        }
+
+    def events_of(self, namespace: str) -> list[TopicEvent]:
+        """One robot's events, topic by topic. One without a map or `tf` shares the fleet's."""
+        found: list[TopicEvent] = []
+        for (topic, kind, _), kept in self._streams.items():
+            may_be_own = namespace == self._fleet.root or topic.startswith(namespace)
+            is_own = may_be_own and self._fleet.namespace_of(topic) == namespace
+            if is_own or (kind in (Grid, Transform) and self._is_shared(topic, namespace)):
+                found += kept
+        return found
+
+    def _is_shared(self, topic: str, namespace: str) -> bool:
+        name = topic.rpartition("/")[2]
+        at_top = topic in (f"/{name}", f"{self._fleet.root}/{name}")
+        return (
+            at_top
+            and (name in ("tf", "tf_static", "map") or "mask" in name)
+            and not any(key[0] == f"{namespace}/{name}" for key in self._streams)
+        )

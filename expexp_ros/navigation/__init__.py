@@ -1,0 +1,1 @@
+"""A navigating robot's surroundings, and searches on copies of its costmap."""

@@ -1,0 +1,158 @@
+"""A copy of the planner's costmap, taken apart into what can be thought away."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from math import hypot
+
+import numpy as np
+from scipy import ndimage
+from scipy.spatial.distance import pdist
+
+from expexp_ros.navigation.masks import cells_of, inflate, label, window_around
+from expexp_ros.navigation.scene import Scene
+from expexp_ros.task.spatial import Grid, Point
+
+LETHAL = 100
+INSCRIBED = 99
+"""The robot's centre cannot be in a cell that costs this much."""
+UNEXPLORED = -1
+WALL_MARGIN = 0.2
+"""A mark this near to a mapped wall is that wall, seen from a position that is a little off."""
+GAP = 0.1
+"""Marks with less than twice this between them are one thing."""
+MAX_DEPTH = 0.25
+"""How far behind its visible face the middle of a thing is taken to be, at most."""
+MAX_RADIUS = 2.0
+
+
+@dataclass(frozen=True, eq=False)
+class Thing:
+    """Something that the sensors see and the map lacks. `points` are the centres of its `cells`."""
+
+    cells: np.ndarray
+    points: np.ndarray
+
+    @cached_property
+    def width(self) -> float:
+        sample = self.points[:: 1 + len(self.points) // 200]
+        return float(pdist(sample).max(initial=0.0))
+
+    def middle(self, seen_from: Point) -> Point:
+        """A laser sees the near face alone, so the middle lies behind what was seen."""
+        x, y = ((self.points.min(axis=0) + self.points.max(axis=0)) / 2).tolist()
+        distance = max(hypot(x - seen_from[0], y - seen_from[1]), GAP)
+        share = min(self.width / 4, MAX_DEPTH) / distance
+        return x + share * (x - seen_from[0]), y + share * (y - seen_from[1])
+
+
+class Layers:
+    """The lethal cells by origin: `walls` on the map, `keep_out` zones, and the sensors' `marks`.
+
+    `further_marks` are points that the sensors see, but that the costmap lacks.
+    """
+
+    def __init__(self, scene: Scene, grid: Grid, further_marks: np.ndarray | None = None) -> None:
+        self._scene = scene
+        self.grid = grid
+        self.lethal = grid.cells == LETHAL
+        self.blocked = grid.cells >= INSCRIBED
+        """Where the robot's centre cannot be."""
+        self.unexplored = grid.cells == UNEXPLORED
+        self.radius = self._measure_radius()
+        """The robot's inscribed radius, in cells."""
+        self.walls = self._resample(scene.map) == LETHAL if scene.map else self.lethal.copy()
+        self.keep_out = self._find_keep_out()
+        if further_marks is not None:
+            cells = grid.cells_at(further_marks)
+            seen = np.zeros_like(self.lethal)
+            seen[*cells[grid.contains(cells)].T] = True
+            self.lethal |= seen
+            self.blocked |= inflate(seen, self.radius)
+        self.marks = self.lethal & ~self.walls & ~self.keep_out
+
+    def in_cells(self, metres: float) -> float:
+        return metres / self.grid.resolution
+
+    def _resample(self, other: Grid) -> np.ndarray:
+        grid = self.grid
+        if (other.origin, other.resolution) == (grid.origin, grid.resolution) and (
+            other.cells.shape == grid.cells.shape
+        ):
+            return other.cells
+        diagonal = np.repeat(np.arange(max(grid.cells.shape))[:, None], 2, axis=1)
+        cells = np.clip(other.cells_at(grid.points_at(diagonal)), -1, other.cells.shape)
+        padded = np.pad(other.cells, (0, 1), constant_values=UNEXPLORED)
+        height, width = grid.cells.shape
+        return padded[cells[:height, 0]][:, cells[:width, 1]]
+
+    def _measure_radius(self) -> float:
+        """How far the costmap's own inflation reaches, around some of its obstacles."""
+        inscribed = np.flatnonzero(self.grid.cells == INSCRIBED)
+        reach = int(self.in_cells(MAX_RADIUS))
+        radii = [0.0]
+        for index in inscribed[:: 1 + len(inscribed) // 3]:
+            cell = divmod(int(index), self.lethal.shape[1])
+            window = window_around(cell, 2 * reach)
+            if self.lethal[window].any():
+                distances = ndimage.distance_transform_edt(~self.lethal[window])
+                inner = window_around((cell[0] - window[0].start, cell[1] - window[1].start), reach)
+                radii.append(distances[inner][self.grid.cells[window][inner] == INSCRIBED].max())
+        return min(float(max(radii)), reach) + 1e-6
+
+    def _find_keep_out(self) -> np.ndarray:
+        """The masks' zones. Without a mask, zones show by not being inflated as obstacles are."""
+        added = self.lethal & ~self.walls
+        masks = [self._resample(mask) == LETHAL for mask in self._scene.keep_out_masks]
+        if masks:
+            return added & np.logical_or.reduce(masks)
+        bare = added & inflate(~self.blocked & ~self.unexplored, 1)
+        if self.radius < 2 or not bare.any():
+            return np.zeros_like(added)
+        regions = label(added)
+        return np.isin(regions, np.unique(regions[bare]))
+
+    @cached_property
+    def _near_walls(self) -> np.ndarray:
+        return inflate(self.walls, max(self.in_cells(WALL_MARGIN), 2))
+
+    @cached_property
+    def thing_numbers(self) -> np.ndarray:
+        """For each mark, the number of its thing. Those that only repeat a wall have 0."""
+        reach = max(self.in_cells(WALL_MARGIN), 2)
+        clear = self.marks & ~self._near_walls
+        # A thing that stands against a wall also owns the marks between it and the wall.
+        owned = self.marks & inflate(clear, reach + 1) & (clear | ~inflate(self.walls, 1))
+        return label(inflate(owned, max(self.in_cells(GAP), 1))) * owned
+
+    @cached_property
+    def _marks_of_things(self) -> tuple[np.ndarray, np.ndarray]:
+        cells = cells_of(self.thing_numbers > 0)
+        return cells, self.thing_numbers[*cells.T]
+
+    def things_near(self, cells: np.ndarray, radius: float) -> list[Thing]:
+        """The things within `radius` cells of any of `cells`, the smallest first."""
+        cells = cells[self.grid.contains(cells)]
+        if not len(cells):
+            return []
+        window = window_around(cells, radius)
+        near = np.zeros_like(self.lethal[window])
+        near[*(cells - (window[0].start, window[1].start)).T] = True
+        found = np.unique(self.thing_numbers[window][inflate(near, radius)])
+        marks, numbers = self._marks_of_things
+        each = (marks[numbers == number] for number in found[found > 0])
+        things = [Thing(own, self.grid.points_at(own)) for own in each]
+        return sorted(things, key=lambda thing: thing.width)
+
+    def blocked_without(self, things: list[Thing]) -> np.ndarray:
+        """Where the robot's centre could not be if these things were taken away."""
+        blocked = self.blocked.copy()
+        remaining = self.lethal & ~self.keep_out
+        for thing in things:
+            remaining[*thing.cells.T] = False
+        for thing in things:
+            window = window_around(thing.cells, 2 * self.radius + 1)
+            own = np.zeros_like(blocked[window])
+            own[*(thing.cells - (window[0].start, window[1].start)).T] = True
+            still = inflate(remaining[window], self.radius) | self.keep_out[window]
+            blocked[window] &= still | ~inflate(own, self.radius)
+        return blocked
