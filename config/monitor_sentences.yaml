@@ -17,6 +17,9 @@ words:
   expired: The reason was no longer there when I asked for it.
   no_answer: The action did not answer when I asked for the reason.
   not_logged: The reason is not in this log.
+  laser: laser
+  odometry: odometry
+  sensor: sensor
   # Where something is.
   near: just
   one_metre: about one metre
@@ -57,10 +60,13 @@ causes:
     evidence: "{topic} is published as {published}, but {subscribed} is expected."
   no_motion:
     because: I do not move when I command my wheels to
-    recovery: Please check my emergency stop, my motor power, and that nothing holds my wheels.
+    recovery: >-
+      Please check my emergency stop, that my motors are on and connected, and that nothing low
+      blocks me or holds my wheels.
     verb: check
     target: wheels
     evidence: For {seconds} s I commanded motion and my odometry measured none.
+    patience: 0
   clock_skew:
     because: the sensor stamps on {topic} are {seconds} seconds off
     recovery: Please have a technician synchronise the clocks of my computers.
@@ -68,11 +74,11 @@ causes:
     target: clocks
     evidence: The stamps on {topic} are {seconds} s away from my own clock.
   stale_sensor:
-    because: my sensor on {topic} has gone silent
-    recovery: Please check that sensor's cable and power.
+    because: my {sensor} on {topic} has gone silent
+    recovery: Please check the cable and power of my {sensor}.
     verb: check
     target: sensor
-    evidence: The last message on {topic} came {seconds} s before the failure.
+    evidence: The last message on {topic} came {seconds} s before.
   diagnostic_error:
     because: '{name} reports an error: "{message}"'
     evidence: '{name} reports an error: "{message}"'
@@ -94,9 +100,11 @@ causes:
     verb: retry
   transform_error:
     because: I could not work out where I am, or where my target is
-    recovery: Please show me where I am on my map. If that does not help, call a technician.
-    verb: relocalize
-    target: robot
+    recovery: >-
+      Please have a technician check my sensors, my clocks, my position on the map, and the frame
+      of the request.
+    verb: call_technician
+    target: transforms
     checks: [clock_skew, stale_sensor]
   sensor_data_missing:
     because: I had no fresh sensor data

@@ -1,13 +1,18 @@
 """From events to incidents, the same for live robots and for logs: by event times alone."""
 
+import re
 from collections.abc import Iterator
+from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
 from functools import partial
 from math import inf
 
+from expexp_ros.failure.drives import Drives
 from expexp_ros.failure.goals import PAIRING_SECONDS, Attempt, Goals
 from expexp_ros.failure.history import History
 from expexp_ros.failure.incident import GRACE_SECONDS, Incident
+from expexp_ros.failure.startup import Startup
+from expexp_ros.navigation.places import Places
 from expexp_ros.navigation.scene import Scene
 from expexp_ros.task import events
 from expexp_ros.task.catalogue import Catalogue
@@ -21,6 +26,8 @@ from expexp_ros.task.tracker import LATE_SECONDS, Sample, Tracker, failure_id
 
 REPORT_SECONDS = 5.0
 """How long before a report its cause is looked for."""
+STARTUP_ACTION = "bringup"
+_COSTMAP_PARENT = re.compile(r"/\w*costmap(?=/)")
 MAX_REPORTS = 1024
 
 
@@ -30,6 +37,8 @@ class _Robot:
 
     namespace: str
     goals: Goals
+    drives: Drives
+    startup: Startup
     has_servers: bool = False
     state: TaskState | None = None
     declared: list[Incident] = field(default_factory=list)
@@ -37,9 +46,21 @@ class _Robot:
 
 
 class IncidentFinder:
-    """Finds each failed task of each robot once. `task` is that of the model, if there is one."""
+    """Finds each failed task of each robot once. `task` is that of the model, if there is one.
 
-    def __init__(self, settings: Settings, catalogue: Catalogue, task: Task | None = None) -> None:
+    With an `executor`, drives are examined there, so that a large map delays no other robot.
+    """
+
+    def __init__(
+        self,
+        settings: Settings,
+        catalogue: Catalogue,
+        task: Task | None = None,
+        places: Places | None = None,
+        executor: Executor | None = None,
+    ) -> None:
+        self._places = places or Places()
+        self._executor = executor
         self._settings = settings
         self._catalogue = catalogue
         self._fleet = Fleet(settings, task)
@@ -61,6 +82,10 @@ class IncidentFinder:
 
     def feed(self, event: Event) -> list[Incident]:
         """The incidents that are settled once this event has come."""
+        incidents = self._feed(event)
+        return [each if each.said_at else replace(each, said_at=event.time) for each in incidents]
+
+    def _feed(self, event: Event) -> list[Incident]:
         # What may refuse the event comes first, so that no settled incident is lost with it.
         if isinstance(event, events.State):
             declared = self._hear_state(event)
@@ -69,12 +94,8 @@ class IncidentFinder:
         incidents = self.advance(event.time)
         match event:
             case events.Goal():
-                robot = self._robot_serving(event.action)
-                attempt = robot.goals.feed(event)
-                if event.status in ("aborted", "lost"):
-                    attempt.sample = samples.pop() if samples and self._hears_failures else None
-                    attempt.events = self._history.events_of(robot.namespace)
-                self._schedule(robot)
+                is_failure = event.status in ("aborted", "lost") and self._hears_failures
+                self._hear_goal(event, samples.pop() if samples and is_failure else None)
             case events.Server():
                 self._robot_serving(event.action)
             case events.Report():
@@ -87,6 +108,8 @@ class IncidentFinder:
                 pass
             case _:
                 self._history.add(event)
+                if isinstance(event, events.Log | events.Lifecycle) and Startup.concerns(event):
+                    self._hear_of_startup(event)
         return incidents + [found for sample in samples for found in self._hear_mapped(sample)]
 
     def advance(self, now: float) -> list[Incident]:
@@ -99,6 +122,7 @@ class IncidentFinder:
         self._history.clear()
         for robot in self._robots.values():
             robot.goals.forget()
+            robot.drives.forget()
         return incidents
 
     def flush(self) -> list[Incident]:
@@ -108,7 +132,8 @@ class IncidentFinder:
     def finish(self) -> list[Incident]:
         """What is left at the end of a log, which also ends its last episode."""
         samples = self.sampler.finish() if self.sampler else []
-        return self.flush() + [found for sample in samples for found in self._hear_mapped(sample)]
+        mapped = (found for sample in samples for found in self._hear_mapped(sample))
+        return self.flush() + [replace(each, said_at=self._time) for each in mapped]
 
     def id_of(self, report: events.Report) -> str:
         """The failure id under which a report will be published."""
@@ -125,8 +150,49 @@ class IncidentFinder:
     def _robot(self, namespace: str) -> _Robot:
         if namespace not in self._robots:
             goals = Goals(self._settings, self._catalogue, self._fleet.is_named)
-            self._robots[namespace] = _Robot(namespace, goals)
+            describe = partial(self._describe, namespace)
+            drives = Drives(goals, self._catalogue, self._places, describe, self._executor)
+            startup = Startup(self._catalogue, self._places, partial(describe, None))
+            self._robots[namespace] = _Robot(namespace, goals, drives, startup)
         return self._robots[namespace]
+
+    def _describe(self, namespace: str, task: Attempt | None, now: float) -> Incident:
+        """A goal, or else the robot's bring-up, as an incident with all that has been heard."""
+        name = self._name(self._robots[namespace])
+        episode = task.goal.goal_id if task else f"{now:.0f}"
+        action = task.goal.action if task else STARTUP_ACTION
+        return Incident(
+            robot_id=name,
+            episode_id=episode,
+            failure_id=failure_id(name, episode, action),
+            action=action,
+            stamp=now,
+            started=task.started if task else now,
+            time=now,
+            goals=(task.goal,) if task else (),
+            origin=task.goal if task else None,
+            namespace=namespace,
+            events=self._history.events_of(namespace),
+        )
+
+    def _hear_goal(self, goal: events.Goal, sample: Sample | None) -> None:
+        robot = self._robot_serving(goal.action)
+        attempt = robot.goals.feed(goal)
+        if goal.status in ("aborted", "lost"):
+            attempt.sample = sample
+            attempt.events = self._history.events_of(robot.namespace)
+        robot.drives.feed(attempt)
+        if goal.status == "active" and self._catalogue.entry(goal).drives:
+            robot.startup.end(goal.time)
+        self._schedule(robot)
+
+    def _hear_of_startup(self, event: events.Log | events.Lifecycle) -> None:
+        """A stack that never started has sent no status, so a node's name shows its namespace."""
+        node = _COSTMAP_PARENT.sub("", event.topic)
+        robot = self._robot(self._fleet.add_node(node))
+        if not robot.drives.is_driving:
+            robot.startup.feed(event)
+            self._schedule(robot)
 
     def _robot_serving(self, action: str) -> _Robot:
         robot = self._robot(self._fleet.add(action))
@@ -230,7 +296,7 @@ class IncidentFinder:
         robot.declared = [incident for incident in robot.declared if not robot.goals.pair(incident)]
         times = [robot.goals.due(each, self._patience(robot)) for each in robot.goals.undecided]
         times += [_due(incident, robot) for incident in robot.declared]
-        robot.due = min(times, default=inf)
+        robot.due = min(robot.drives.due, robot.startup.due, *times)
         self.due = min(self.due, robot.due)
 
     def _patience(self, robot: _Robot) -> float:
@@ -240,12 +306,15 @@ class IncidentFinder:
         incidents: list[Incident] = []
         for robot in self._robots.values():
             if robot.due <= now:
-                incidents += self._take(robot, now)
+                said_at = now if now < inf else max(self._time, min(robot.due, self._time + 5))
+                incidents += [replace(each, said_at=said_at) for each in self._take(robot, now)]
                 self._schedule(robot)
         self.due = min((robot.due for robot in self._robots.values()), default=inf)
         return incidents
 
     def _take(self, robot: _Robot, now: float) -> Iterator[Incident]:
+        yield from robot.drives.settle(min(now, self._time), is_last=now == inf)
+        yield from robot.startup.settle(now) if robot.startup.due < inf else ()
         for attempts in robot.goals.settle(now, self._patience(robot)):
             yield self._of_goals(robot, attempts)
         yield from (incident for incident in robot.declared if _due(incident, robot) <= now)
@@ -267,6 +336,8 @@ class IncidentFinder:
             sample=next((each.sample for each in untold if each.sample), None),
             stands=lambda: task.next_started == inf,
         )
+        if any(each.was_stuck for each in attempts):
+            incident = replace(incident, failure_id=f"{incident.failure_id}/end")
         heard_late = [
             event for event in self._history.events_of(robot.namespace) if event.time > origin.ended
         ]
@@ -274,6 +345,7 @@ class IncidentFinder:
             incident,
             goals=tuple(each.goal for each in attempts),
             origin=origin.goal,
+            findings=next((each.findings for each in attempts if each.findings), ()),
             started=origin.started,
             time=origin.ended,
             namespace=robot.namespace,

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import inf
 
-from expexp_ros.failure.incident import GRACE_SECONDS, Incident
+from expexp_ros.failure.incident import GRACE_SECONDS, Diagnosis, Incident
 from expexp_ros.task.catalogue import CANCELED, Catalogue
 from expexp_ros.task.events import Goal, Settings, TopicEvent, remember
 from expexp_ros.task.explanation import UNKNOWN
@@ -40,6 +40,13 @@ class Attempt:
     """Whether it is a failure whatever ran it and whatever follows."""
     told_as: str = ""
     """The action whose incident it became part of."""
+    is_examined: bool = False
+    """Whether the cause of this drive's abort is still being looked for."""
+    findings: tuple[Diagnosis, ...] = ()
+    was_stuck: bool = False
+    """Whether some incident was told while it ran."""
+    was_told: bool = False
+    """Whether its abort is that incident."""
 
     @property
     def failed(self) -> bool:
@@ -137,10 +144,14 @@ class Goals:
         """When an abort can be decided. It waits `patience` seconds at least."""
         followed = attempt.next_started < inf
         running = self.running.values()
+        if any(each.is_examined for each in [attempt, *self._parts(attempt)]):
+            return inf
+        if attempt.findings and all(self._ran(attempt, each) for each in running):
+            return attempt.ended + patience
         if not (attempt.final or followed) and any(self._ran(each, attempt) for each in running):
             return inf
         for task in [attempt, *self._parts(attempt)] if running else ():
-            unexplained = not self._catalogue.code_of(task.goal)
+            unexplained = not (task.findings or self._catalogue.code_of(task.goal))
             if unexplained and any(self._ran(task, step) for step in running):
                 return task.ended + LEASE_SECONDS  # The server of that step may have died.
         if attempt.declared:
@@ -168,10 +179,17 @@ class Goals:
                 each.ended for each in parts if each.told_as and (each.final or not attempt.final)
             ]
             parts = [each for each in parts if each.ended > max(told, default=-inf)]
-            if parts or attempt.declared or not told:
+            is_news = not any(each.was_told for each in [attempt, *parts])
+            if is_news and (parts or attempt.declared or not told):
                 yield [attempt, *parts]
             for each in attempt, *parts:
                 each.told_as = attempt.goal.action
+
+    def answering_for(self, drive: Attempt) -> Attempt | None:
+        """The goal under whose name a stuck drive is told: a listed one, if there is a list."""
+        if not self._settings.actions or self._is_listed(drive):
+            return drive
+        return next(filter(self._is_listed, self.running.values()), None)
 
     def _is_task(self, attempt: Attempt) -> bool:
         """Whether an abort counts by itself, and was not just a step of a larger task."""
@@ -181,7 +199,8 @@ class Goals:
         if parents:
             # Only the end of the watch brings an abort here whose task is still running.
             recent = self._ended[-1].ended - attempt.ended < PART_SECONDS
-            return recent and all(each.ended == attempt.next_started == inf for each in parents)
+            is_open = all(each.ended == attempt.next_started == inf for each in parents)
+            return recent and is_open and not any(each.was_stuck for each in parents)
         if attempt.next_started > attempt.ended + self._settings.settling_time:
             return True
         retried = self._catalogue.entry(attempt.goal).retried
@@ -228,7 +247,9 @@ class Goals:
         return self._is_listed(outer) or outer.started < inner.started
 
     def _has_cause(self, attempt: Attempt) -> bool:
-        return self._catalogue.cause_of(attempt.goal) != UNKNOWN
+        catalogue = self._catalogue
+        is_passed_on = catalogue.code_of(attempt.goal) in catalogue.entry(attempt.goal).passed_on
+        return catalogue.cause_of(attempt.goal) != UNKNOWN and not is_passed_on
 
     def _parts(self, outer: Attempt) -> list[Attempt]:
         """For each action that was still failing within `outer`, its last abort."""

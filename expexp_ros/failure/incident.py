@@ -1,13 +1,17 @@
 """What passes between the stages: an incident goes to the diagnosers, which give diagnoses."""
 
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from operator import attrgetter
 from typing import Any, ClassVar, Self
 
 from expexp_ros.task.events import Goal, Report, TopicEvent, resolve
 from expexp_ros.task.explanation import Candidate, Provenance
 from expexp_ros.task.mapping import Value
+from expexp_ros.task.spatial import Point
 from expexp_ros.task.tracker import Sample
 
 GRACE_SECONDS = 0.5
@@ -20,7 +24,8 @@ class Incident:
 
     `stamp` is when the task failed. `started` and `time` are, on the events' clock, when the step
     that holds the cause began and failed. `goals` are the task's own and then its failed parts, of
-    which `origin` is that step.
+    which `origin` is that step. `findings` are what the checks of a drive have found, the root
+    cause first.
     """
 
     robot_id: str
@@ -40,6 +45,13 @@ class Incident:
     events: Sequence[TopicEvent] = ()
     stands: Callable[[], bool] = lambda: False
     """Whether the robot has yet to move on from the failure."""
+    findings: "tuple[Diagnosis, ...]" = ()
+    is_stuck: bool = False
+    """Whether its goal is still running."""
+    is_repeat: bool = False
+    """Whether it has been told and withdrawn, and now stands again."""
+    said_at: float = 0.0
+    """When it came to count, on the events' clock."""
 
     @classmethod
     def of_sample(cls, sample: Sample, time: float, **more: Any) -> Self:
@@ -62,8 +74,16 @@ class Incident:
         A relative `topic` lies in the robot's namespace. Without one, every topic counts.
         """
         wanted = resolve(topic, self.namespace)
-        events = [e for e in self.events if isinstance(e, kind) and wanted in ("", e.topic)]
-        return sorted((e for e in events if e.time <= self.time + lag), key=lambda e: e.time)
+        until = self.time + lag
+        events = [e for e in self._by_kind[kind] if e.time <= until and wanted in ("", e.topic)]
+        return sorted(events, key=attrgetter("time"))
+
+    @cached_property
+    def _by_kind(self) -> dict[type, list]:
+        grouped = defaultdict(list)
+        for event in self.events:
+            grouped[type(event)].append(event)
+        return grouped
 
 
 @dataclass(frozen=True)
@@ -73,6 +93,7 @@ class Diagnosis:
     `evidence` holds further sentences, which are published as they are. A diagnosis that is not
     `decisive` is a fault that was seen, but may have nothing to do with this failure. `rival` is
     a second cause that cannot be told from this one, and `candidates` are all the others.
+    `position` is where the culprit is, in `frame`.
     """
 
     cause: str
@@ -84,6 +105,8 @@ class Diagnosis:
     source: Provenance = "check"
     rival: "Diagnosis | None" = None
     candidates: tuple[Candidate, ...] = ()
+    position: Point | None = None
+    frame: str = "map"
 
 
 class Diagnoser(ABC):

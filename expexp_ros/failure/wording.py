@@ -47,14 +47,17 @@ class Wording:
             failure_id=incident.failure_id,
             failed_action=by_model.failed_action if by_model else incident.action,
             text=(report and report.text) or sentence(self._text(root, cited, style)),
-            cause=root.cause,
+            cause=self._catalogue_of(root).published_name(root.cause),
             second_cause=root.rival.cause if root.rival else "",
             culprit=next((each.culprit for each in causes if each.culprit), ""),
             recovery=self._advise(causes),
             confidence=root.confidence,
             candidates=root.candidates,
-            evidence=tuple(evidence[:MAX_EVIDENCE]),
+            evidence=tuple(dict.fromkeys(evidence))[:MAX_EVIDENCE],
             source="report" if report else root.source,
+            position=root.position,
+            frame=root.frame,
+            said_at=incident.said_at,
         )
 
     def _catalogue_of(self, diagnosis: Diagnosis) -> Catalogue:
@@ -79,6 +82,10 @@ class Wording:
             return because
         by_task = root.source == "model" or not (self._incident.goals or self._incident.report)
         failed = self._failed_action() if by_task else self._failed_goal()
+        if self._incident.findings and not self._incident.goals:
+            failed = say("not_started")
+        elif self._incident.is_stuck:
+            failed = say("stuck")
         if style == "action":
             return say("failed_only", failed=failed)
         if root.cause == UNKNOWN:

@@ -32,6 +32,13 @@ class Frames:
             if not is_tf(stream[-1].topic):
                 self.odometry = stream
         self.base = self.odometry[-1].child if self.odometry else USUAL_BASE
+        self.has_tf = any(is_tf(link[-1].topic) for link in self._links.values())
+
+    @property
+    def base_motion(self) -> list[Transform]:
+        """The base's recent poses by odometry, which never jump as those on the map do."""
+        moving = (link for link in self.links_above(self.base) if len(link) > 1)
+        return self.odometry or next(moving, [])
 
     def links_above(self, frame: str) -> Iterator[list[Transform]]:
         """The history of each link from `frame` up to the root of its tree."""

@@ -1,21 +1,20 @@
 """A copy of the planner's costmap, taken apart into what can be thought away."""
 
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from math import hypot
+from typing import Self
 
 import numpy as np
 from scipy import ndimage
 from scipy.spatial.distance import pdist
 
 from expexp_ros.navigation.masks import cells_of, inflate, label, window_around
+from expexp_ros.navigation.matching import measure_drift
 from expexp_ros.navigation.scene import Scene
-from expexp_ros.task.spatial import Grid, Point
+from expexp_ros.task.spatial import INSCRIBED, LETHAL, UNEXPLORED, Grid, Point
 
-LETHAL = 100
-INSCRIBED = 99
-"""The robot's centre cannot be in a cell that costs this much."""
-UNEXPLORED = -1
 WALL_MARGIN = 0.2
 """A mark this near to a mapped wall is that wall, seen from a position that is a little off."""
 GAP = 0.1
@@ -27,7 +26,10 @@ MAX_RADIUS = 2.0
 
 @dataclass(frozen=True, eq=False)
 class Thing:
-    """Something that the sensors see and the map lacks. `points` are the centres of its `cells`."""
+    """Something that the sensors see and the map lacks.
+
+    `points` are the centres of its `cells`, corrected for the localizer's error.
+    """
 
     cells: np.ndarray
     points: np.ndarray
@@ -60,7 +62,8 @@ class Layers:
         self.unexplored = grid.cells == UNEXPLORED
         self.radius = self._measure_radius()
         """The robot's inscribed radius, in cells."""
-        self.walls = self._resample(scene.map) == LETHAL if scene.map else self.lethal.copy()
+        self.floor_plan = self._resample(scene.map) if scene.map else grid.cells
+        self.walls = self.floor_plan == LETHAL
         self.keep_out = self._find_keep_out()
         if further_marks is not None:
             cells = grid.cells_at(further_marks)
@@ -72,6 +75,13 @@ class Layers:
 
     def in_cells(self, metres: float) -> float:
         return metres / self.grid.resolution
+
+    def widened(self, radius: float) -> Self:
+        """The same for a robot of this radius, in metres."""
+        wider = copy(self)
+        wider.radius = self.in_cells(radius)
+        wider.blocked = self.blocked | inflate(self.lethal & ~self.keep_out, wider.radius)
+        return wider
 
     def _resample(self, other: Grid) -> np.ndarray:
         grid = self.grid
@@ -112,8 +122,15 @@ class Layers:
         return np.isin(regions, np.unique(regions[bare]))
 
     @cached_property
+    def _drift(self) -> np.ndarray:
+        return measure_drift(self._scene)
+
+    @cached_property
     def _near_walls(self) -> np.ndarray:
-        return inflate(self.walls, max(self.in_cells(WALL_MARGIN), 2))
+        """Around the walls, both where they are and where the sensors now place them."""
+        rows, columns = np.rint(-self._drift[::-1] / self.grid.resolution).astype(int)
+        walls = self.walls | np.roll(self.walls, (rows, columns), axis=(0, 1))
+        return inflate(walls, max(self.in_cells(WALL_MARGIN), 2))
 
     @cached_property
     def thing_numbers(self) -> np.ndarray:
@@ -140,7 +157,7 @@ class Layers:
         found = np.unique(self.thing_numbers[window][inflate(near, radius)])
         marks, numbers = self._marks_of_things
         each = (marks[numbers == number] for number in found[found > 0])
-        things = [Thing(own, self.grid.points_at(own)) for own in each]
+        things = [Thing(own, self.grid.points_at(own) + self._drift) for own in each]
         return sorted(things, key=lambda thing: thing.width)
 
     def blocked_without(self, things: list[Thing]) -> np.ndarray:

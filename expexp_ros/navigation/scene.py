@@ -9,7 +9,7 @@ from math import inf
 import numpy as np
 
 from expexp_ros.navigation.frames import Frames, Pose, move, pose_of
-from expexp_ros.task.spatial import Destination, Footprint, Grid, Route, Scan, Transform
+from expexp_ros.task.spatial import LETHAL, Destination, Footprint, Grid, Route, Scan, Transform
 
 _MASK = re.compile(r"keep_?out|no_?go|mask")
 _OTHER_MASK = re.compile(r"speed|binary")
@@ -121,8 +121,8 @@ class Scene:
     def destination(self) -> Destination | None:
         return self.destinations[-1] if self.destinations else None
 
-    def obstacles_in(self, grid: Grid, lethal: int) -> np.ndarray:
+    def obstacles_in(self, grid: Grid) -> np.ndarray:
         """The centres of another grid's lethal cells. None of them, if its frame is not known."""
         matrix = self.frames.find(grid.frame, self.frame)
-        points = grid.points_at(np.argwhere(grid.cells == lethal))
+        points = grid.points_at(np.argwhere(grid.cells == LETHAL))
         return points[:0] if matrix is None else move(points, matrix)

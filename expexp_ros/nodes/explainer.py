@@ -25,6 +25,8 @@ from expexp_ros.task.tracker import MAX_NAME_LENGTH
 
 MAX_SENTENCE = 1000
 MAX_LISTED = 64
+EXAMINERS = 8
+"""Threads, so that a search of one robot's map does not hold up the look at another."""
 
 
 class ExplainerNode(BaseNode):
@@ -50,7 +52,9 @@ class ExplainerNode(BaseNode):
         self._explainer = explainer
         self._loading: Future[None] | None = None
         self._latency_ms: float | None = None
-        self._finder = IncidentFinder(settings, explainer.catalogue, explainer.own_task)
+        self._finder = IncidentFinder(
+            settings, explainer.catalogue, explainer.own_task, None, ThreadPoolExecutor(EXAMINERS)
+        )
         self._finder.feed(Begin(self.now(), uuid4().hex[:12]))
         self._topics = FailureTopics(self)
         translator = Translator(settings, explainer.own_task, explainer.topics)
@@ -95,7 +99,7 @@ class ExplainerNode(BaseNode):
         explanations = self._explainer.explain(incidents, self.get_parameter("style").value)
         for incident, explanation in zip(incidents, explanations, strict=True):
             if incident.certain or not task.went_well(explanation.cause):
-                self._topics.post(explanation, incident.stands)
+                self._topics.post(explanation, incident.stands, incident.is_repeat)
         self._latency_ms = round(1000 * (time.perf_counter() - start), 2)
 
     def _on_report(

@@ -6,7 +6,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, ValidationInfo, model_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
 
 from expexp_ros.resources import CONFIG
 from expexp_ros.task.events import Goal
@@ -30,6 +30,10 @@ class CauseEntry(Schema):
     target: str = ""
     evidence: Annotated[tuple[Text, ...], BeforeValidator(as_list)] = ()
     checks: tuple[Name, ...] = ()
+    published_as: Name | None = None
+    """The cause of which this is one case, with sentences of its own."""
+    patience: Annotated[float, Field(ge=0)] = 0.4
+    """Seconds for which it must hold a running drive up before it is told."""
 
     @property
     def text(self) -> str:
@@ -44,6 +48,12 @@ class ActionEntry(Schema):
     field: Name = "error_code"
     codes: dict[int, Name] = {}
     runs: tuple[Name, ...] = ()
+    logged: dict[Text, int] = {}
+    """The log lines that go with its codes, for when a result has none or cannot be read."""
+    passed_on: tuple[int, ...] = ()
+    """The codes which say only that one of those goals failed."""
+    drives: bool = False
+    plans: bool = False
     is_recovery: bool = False
     retried: Literal["never", "in_task", "always"] = "never"
     """When the goal that follows an abort is another try at the same thing."""
@@ -104,11 +114,14 @@ class Catalogue(Schema):
     @property
     def topics(self) -> list[str]:
         """What the rules read."""
-        fields = [rule.when.topic for rule in self.rules if rule.when and rule.when.topic]
-        return [*fields, "/rosout"] if any(rule.says for rule in self.rules) else fields
+        return [rule.when.topic for rule in self.rules if rule.when and rule.when.topic]
 
     def say(self, phrase: str, **values: str) -> str:
         return fill(self.words[phrase], values)
+
+    def published_name(self, cause: str) -> str:
+        entry = self.causes.get(cause)
+        return (entry and entry.published_as) or cause
 
     def entry(self, goal: Goal) -> ActionEntry:
         """How to read this goal."""

@@ -1,6 +1,6 @@
 """What is said about a failure."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 UNKNOWN = "unknown"
@@ -34,6 +34,7 @@ class Explanation:
     apart, `second_cause` is set and `text` gives both. `candidates` are the other causes, likeliest
     first. `culprit` names the thing responsible, if there is one. `evidence` holds sentences whose
     numbers are copied from what the robot published. `source` is where the cause came from.
+    `position` is where the culprit is, in `frame`. `said_at` is when a live node would say it.
     """
 
     stamp: float
@@ -50,3 +51,6 @@ class Explanation:
     candidates: tuple[Candidate, ...] = ()
     evidence: tuple[str, ...] = ()
     source: Provenance = "none"
+    position: tuple[float, float] | None = None
+    frame: str = "map"
+    said_at: float = field(default=0.0, compare=False)

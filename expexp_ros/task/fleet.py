@@ -31,6 +31,10 @@ class Fleet:
             self.namespaces.add(namespace)
         return self.namespace_of(action)
 
+    def add_node(self, node: str) -> str:
+        """The same for a node that only a robot has."""
+        return self.add(f"{node.rpartition('/')[0]}/{min(self._listed_words, default='action')}")
+
     def namespace_of(self, name: str) -> str:
         """The nearest robot above a name, or else the observer's own."""
         while name and name not in self.namespaces:

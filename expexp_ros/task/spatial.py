@@ -9,6 +9,11 @@ import numpy as np
 
 from expexp_ros.task.arrays import Array
 
+LETHAL = 100
+INSCRIBED = 99
+"""The robot's centre cannot be in a cell that costs this much."""
+UNEXPLORED = -1
+
 type Point = tuple[float, float]
 type Cell = tuple[int, int]
 """A row and a column."""

@@ -13,6 +13,7 @@ type Place = tuple[float, float]
 """A point of the map: x and y."""
 type Kind = Literal["box", "cylinder", "sphere", "text", "line", "tiles"]
 INK: Colour = (0.1, 0.12, 0.16, 1.0)
+ALERT: Colour = (0.85, 0.2, 0.15, 0.6)
 
 
 @dataclass(frozen=True)
@@ -46,3 +47,12 @@ def label(group: str, text: str, position: Vector, colour: Colour = INK) -> Figu
 
 def line(group: str, points: list[Vector], thickness: float, colour: Colour) -> Figure:
     return Figure(group, "line", (thickness, 0.0, 0.0), colour=colour, points=tuple(points))
+
+
+def draw_spot(group: str, cause: str, position: Vector) -> list[Figure]:
+    """Mark where the cause of a failure is, and name it."""
+    x, y, _ = position
+    return [
+        Figure(group, "cylinder", (0.6, 0.6, 0.6), Pose((x, y, 0.3)), ALERT),
+        label(group, cause.replace("_", " "), (x, y, 0.8)),
+    ]

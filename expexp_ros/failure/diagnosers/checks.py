@@ -1,12 +1,15 @@
 """Diagnose from a robot's topics: its servers, drive commands, sensors and diagnostics."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from math import inf
+from operator import attrgetter
 from typing import override
 
 from expexp_ros.failure.incident import Diagnoser, Diagnosis, Incident
 from expexp_ros.task.catalogue import Catalogue
 from expexp_ros.task.events import Diagnosed, Heard, TopicEvent, Velocity, Wiring
+from expexp_ros.task.spatial import Grid
 
 MIN_LINEAR = 0.02
 MIN_ANGULAR = 0.05
@@ -32,71 +35,109 @@ class Checks(Diagnoser):
 
     @override
     def diagnose(self, incident: Incident) -> Iterator[Diagnosis]:
+        yield from incident.findings
+        found = {self._catalogue.published_name(each.cause) for each in incident.findings}
+        yield from (each for each in self._check(incident) if each.cause not in found)
+
+    def _check(self, incident: Incident) -> Iterator[Diagnosis]:
         for goal in [goal for goal in incident.goals if goal.status == "lost"][:1]:
             software = self._catalogue.entry(goal).software or self._catalogue.say("software")
             yield Diagnosis("server_gone", {"action": goal.action, "software": software})
-        if incident.goals or incident.report:
-            for check in _check_wiring, _check_motion, _check_sensors, _check_diagnostics:
-                yield from check(incident)
+        if not (incident.goals or incident.report):
+            return
+        if not incident.findings:
+            for wiring in [each for each in incident.recent(Wiring) if each.named][-1:]:
+                yield from check_wiring(wiring)
+            commands = [each for each in incident.recent(Velocity) if each.commanded and each.named]
+            yield from check_motion(incident, commands)
+        yield from check_sensors(incident, self._catalogue)
+        yield from _check_diagnostics(incident)
 
 
 def _seen(cause: str, **values: str) -> Diagnosis:
     return Diagnosis(cause, values, decisive=False)
 
 
-def _check_wiring(incident: Incident) -> Iterator[Diagnosis]:
-    for wiring in incident.recent(Wiring)[-1:]:
-        if wiring.published and not wiring.subscribed:
-            yield _seen("cmd_vel_unheard", topic=wiring.topic)
-        elif wiring.published and set(wiring.published).isdisjoint(wiring.subscribed):
-            yield _seen(
-                "cmd_vel_type_mismatch",
-                topic=wiring.topic,
-                published=wiring.published[0].rpartition("/")[2],
-                subscribed=wiring.subscribed[0].rpartition("/")[2],
-            )
+def check_wiring(wiring: Wiring) -> Iterator[Diagnosis]:
+    if wiring.published and not wiring.subscribed:
+        yield _seen("cmd_vel_unheard", topic=wiring.topic)
+    elif wiring.published and set(wiring.published).isdisjoint(wiring.subscribed):
+        yield _seen(
+            "cmd_vel_type_mismatch",
+            topic=wiring.topic,
+            published=wiring.published[0].rpartition("/")[2],
+            subscribed=wiring.subscribed[0].rpartition("/")[2],
+        )
 
 
-def _check_motion(incident: Incident) -> Iterator[Diagnosis]:
+def is_moving(command: Velocity) -> bool:
+    return command.linear > MIN_LINEAR or command.angular > MIN_ANGULAR
+
+
+def _obeys(measured: Velocity, command: Velocity) -> bool:
+    """A robot that pushes against something may still turn, so speed counts where there is any."""
+    if command.linear > MIN_LINEAR:
+        return measured.linear >= max(STILL_SHARE * command.linear, MIN_LINEAR / 2)
+    return measured.angular >= max(STILL_SHARE * command.angular, MIN_ANGULAR / 2)
+
+
+def check_motion(
+    incident: Incident, commands: Sequence[Velocity], seconds: float = STILL_SECONDS
+) -> Iterator[Diagnosis]:
     """Find the last spell in which odometry measured no motion although some was commanded."""
+    odometry = [each for each in incident.recent(Velocity) if not each.commanded]
+    named = [each for each in odometry if each.named]
     command = Velocity(-inf, True, 0.0, 0.0)
     since = until = -inf
-    for velocity in incident.recent(Velocity):
-        linear = max(command.linear, MIN_LINEAR)
-        angular = max(command.angular, MIN_ANGULAR)
-        commands_motion = linear > MIN_LINEAR or angular > MIN_ANGULAR
+    for velocity in sorted([*commands, *(named or odometry)], key=attrgetter("time")):
         if velocity.commanded:
             command = velocity
-        elif velocity.linear >= STILL_SHARE * linear or velocity.angular >= STILL_SHARE * angular:
+        elif _obeys(velocity, command):
             since = until = -inf
-        elif commands_motion and velocity.time - command.time < COMMAND_SECONDS:
+        elif is_moving(command) and velocity.time - command.time < COMMAND_SECONDS:
             since = since if velocity.time - until < STILL_SECONDS else velocity.time
             until = velocity.time
-    if until - since >= STILL_SECONDS and incident.time - until < STILL_AGE:
+    if until - since >= seconds and incident.time - until < STILL_AGE:
         yield _seen("no_motion", seconds=f"{until - since:.0f}")
 
 
-def _check_sensors(incident: Incident) -> Iterator[Diagnosis]:
-    """Stamps are compared with the clock of the failed action's server, where that was seen."""
-    server_offset = incident.origin.clock_offset if incident.origin else None
+def check_sensors(
+    incident: Incident, catalogue: Catalogue, silence: float = STALE_SECONDS
+) -> Iterator[Diagnosis]:
+    """The silent sensors, the first to stop first, and then those whose clocks are wrong."""
     sensors: dict[str, list[Heard]] = {}
     for heard in incident.recent(Heard):
         sensors.setdefault(heard.topic, []).append(heard)
-    for topic, messages in sorted(sensors.items()):
+    server_offset = _clock_offset(incident)
+    skewed = []
+    for messages in sorted(sensors.values(), key=lambda messages: messages[-1].time):
         last = messages[-1]
-        skew = abs(last.stamp - last.time - (server_offset or 0.0))
+        skew = min(abs(each.stamp - each.time - (server_offset or 0.0)) for each in messages[-3:])
         comparable = server_offset is not None or skew < OTHER_EPOCH_SECONDS
-        if has_stopped(messages, incident.time):
-            yield _seen("stale_sensor", topic=topic, seconds=f"{incident.time - last.time:.0f}")
+        sensor = catalogue.say(last.sensor)
+        if has_stopped(messages, incident.time, silence):
+            seconds = f"{incident.time - last.time:.0f}"
+            stale = _seen("stale_sensor", sensor=sensor, topic=last.topic, seconds=seconds)
+            yield replace(stale, culprit=sensor)
         elif skew > SKEW_SECONDS and comparable and last.stamp:
-            yield _seen("clock_skew", topic=topic, seconds=f"{skew:.0f}")
+            skewed.append(_seen("clock_skew", topic=last.topic, seconds=f"{skew:.0f}"))
+    yield from skewed
 
 
-def has_stopped(messages: Sequence[TopicEvent], now: float) -> bool:
-    """Whether a topic has been silent for much longer than it usually is."""
+def _clock_offset(incident: Incident) -> float | None:
+    """How far the servers' clock is ahead of the observer's. A delay can only make it seem less."""
+    costmaps = [grid for grid in incident.recent(Grid) if grid.topic.endswith("costmap")]
+    fresh = [grid for grid in costmaps if incident.time - grid.time < STALE_SECONDS and grid.stamp]
+    if len(fresh) > 1:
+        return max(grid.stamp - grid.time for grid in fresh)
+    return incident.origin.clock_offset if incident.origin else None
+
+
+def has_stopped(messages: Sequence[TopicEvent], now: float, seconds: float = STALE_SECONDS) -> bool:
+    """Whether a topic has been silent for `seconds`, and for much longer than it usually is."""
     gaps = len(messages) - 1
     usual_gap = (messages[-1].time - messages[0].time) / gaps if gaps else inf
-    return now - messages[-1].time > max(STALE_SECONDS, STALE_GAPS * usual_gap)
+    return now - messages[-1].time > max(seconds, STALE_GAPS * usual_gap)
 
 
 def _check_diagnostics(incident: Incident) -> Iterator[Diagnosis]:

@@ -37,6 +37,9 @@ class Rules(Diagnoser):
         if incident.origin:
             cause = self._read_code(incident.origin, incident.goals)
             quotes = [line for goal in incident.goals for line in self._quote(goal)]
+            if cause == UNKNOWN and not any(map(self._catalogue.code_of, incident.goals)):
+                cause, lines = self._read_logs(incident)
+                quotes += lines
             if cause in self._catalogue.causes:
                 yield Diagnosis(cause, evidence=quotes, source="code")
             else:
@@ -54,6 +57,16 @@ class Rules(Diagnoser):
                 return table.codes[catalogue.code_of(origin)]
         # A failed recovery is the cause only if nothing else failed.
         return catalogue.cause_of(goals[1]) if origin is goals[0] and goals[1:] else UNKNOWN
+
+    def _read_logs(self, incident: Incident) -> tuple[str, list[str]]:
+        """The code that a failed goal's server logged, and that line."""
+        logs = incident.recent(Log, lag=GRACE_SECONDS)
+        for entry in map(self._catalogue.entry, incident.goals):
+            for log in (log for log in reversed(logs) if log.time >= incident.started):
+                for code in (code for text, code in entry.logged.items() if text in log.text):
+                    quote = self._catalogue.say("message", action=log.topic, message=log.text)
+                    return entry.codes.get(code, UNKNOWN), [quote]
+        return UNKNOWN, []
 
     def _quote(self, goal: Goal) -> Iterator[str]:
         code = self._catalogue.code_of(goal)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from expexp_ros.errors import ExpexpError
 from expexp_ros.failure.finder import IncidentFinder
 from expexp_ros.failure.incident import Incident
+from expexp_ros.navigation.places import Places
 from expexp_ros.sources.run import Run, Warn
 from expexp_ros.task.catalogue import Catalogue
 from expexp_ros.task.events import Begin, Event, Goal, State, remember
@@ -31,10 +32,17 @@ class Moment:
 class Replay:
     """Iterates over one run's moments."""
 
-    def __init__(self, run: Run, catalogue: Catalogue, task: Task | None, warn: Warn) -> None:
+    def __init__(
+        self,
+        run: Run,
+        catalogue: Catalogue,
+        task: Task | None,
+        warn: Warn,
+        places: Places | None = None,
+    ) -> None:
         self._run = run
         self._warn = warn
-        self._finder = IncidentFinder(run.settings, catalogue, task)
+        self._finder = IncidentFinder(run.settings, catalogue, task, places)
         self._names: deque[tuple[float, str]] = deque(maxlen=1024)
         self._open = ""
         self._expects_statuses = bool(task and task.mapping.reports_failures)
@@ -69,7 +77,7 @@ class Replay:
                 self._warn(f"{self._run.origin}: a task state was left out. {error}")
                 continue
             yield from self._notes(event)
-            yield from map(self._place, incidents)
+            yield from (self._place(each) for each in incidents if not each.is_repeat)
         yield from map(self._place, self._finder.finish())
 
     def _notes(self, event: Event) -> Iterator[Moment]:

@@ -109,7 +109,7 @@ def task_state_to_ros(state: TaskState) -> msg.TaskState:
 
 def explanation_to_ros(explanation: Explanation) -> msg.FailureExplanation:
     return msg.FailureExplanation(
-        header=header_to_ros(explanation.stamp),
+        header=header_to_ros(explanation.stamp, explanation.frame),
         robot_id=explanation.robot_id,
         episode_id=explanation.episode_id,
         failure_id=explanation.failure_id,
@@ -118,6 +118,7 @@ def explanation_to_ros(explanation: Explanation) -> msg.FailureExplanation:
         cause=explanation.cause,
         second_cause=explanation.second_cause,
         culprit=explanation.culprit,
+        position=[point_to_ros(explanation.position)] if explanation.position else [],
         recovery=explanation.recovery.text,
         recovery_verb=explanation.recovery.verb,
         recovery_target=explanation.recovery.target,
@@ -147,6 +148,8 @@ def explanation_from_ros(message: msg.FailureExplanation) -> Explanation:
         candidates=tuple(Candidate(other.cause, other.probability) for other in message.candidates),
         evidence=tuple(message.evidence),
         source=message.source,
+        position=next(((point.x, point.y) for point in message.position), None),
+        frame=message.header.frame_id,
     )
 
 

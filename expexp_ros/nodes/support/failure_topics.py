@@ -4,14 +4,18 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from rclpy.duration import Duration
+from visualization_msgs.msg import MarkerArray
 
 import expexp_ros.msg as msg
 from expexp_ros.nodes.support import qos
 from expexp_ros.nodes.support.base import BaseNode
 from expexp_ros.nodes.support.conversions import explanation_to_ros, header_to_ros, values_to_ros
+from expexp_ros.nodes.support.markers import figures_to_ros
+from expexp_ros.sources.messages import point_from_ros
 from expexp_ros.task.events import remember
 from expexp_ros.task.explanation import Explanation
 from expexp_ros.task.tracker import Sample
+from expexp_ros.viewer.figures import draw_spot
 
 if TYPE_CHECKING:
     from expexp_ros.failure.diagnosers.gru.model import FailureModel
@@ -31,20 +35,22 @@ class FailureTopics:
         self._active = node.create_publisher(msg.ActiveFailures, "active_failures", qos.LATEST)
         self._narration = node.create_publisher(msg.Narration, "task_narration", qos.STREAM)
         self._features = node.create_publisher(msg.FeatureSample, "feature_vector", qos.STREAM)
+        self._markers = node.create_publisher(MarkerArray, "failure_markers", qos.LATEST)
         self._standing: dict[str, tuple[msg.FailureExplanation, Callable[[], bool]]] = {}
         self._changed = True
         self._timer = node.every(0.2, self._list_active)
 
-    def post(self, explanation: Explanation, stands: Callable[[], bool]) -> None:
+    def post(self, explanation: Explanation, stands: Callable[[], bool], is_repeat: bool) -> None:
+        """A repeat is only listed again."""
         message = explanation_to_ros(explanation)
-        self._each.publish(message)
+        if not is_repeat:
+            self._each.publish(message)
+            said = f"{message.robot_id}: {message.text} {message.recovery}"
+            self._node.get_logger().info(said.strip())
         remember(self._standing, message.failure_id, (message, stands), qos.DEPTH)
         self._changed = True
         if self._timer.is_canceled():
             self._timer.reset()
-        self._node.get_logger().info(
-            f"{message.robot_id}: {message.text} {message.recovery}".strip()
-        )
 
     def _list_active(self) -> None:
         for key in [key for key, (_, stands) in self._standing.items() if not stands()]:
@@ -55,8 +61,19 @@ class FailureTopics:
             failures = [message for message, _ in self._standing.values()]
             header = header_to_ros(self._node.now(), "")
             self._active.publish(msg.ActiveFailures(header=header, failures=failures))
+            self._mark([each for each in failures if each.position])
         if not self._standing:
             self._timer.cancel()
+
+    def _mark(self, failures: list[msg.FailureExplanation]) -> None:
+        """Ring each culprit, in place of all earlier markers."""
+        figures = [
+            figure
+            for each in failures
+            for figure in draw_spot(each.failure_id, each.cause, point_from_ros(each.position[0]))
+        ]
+        frame = failures[0].header.frame_id if failures else "map"
+        self._markers.publish(figures_to_ros(figures, frame))
 
     def show(self, sample: Sample, model: "FailureModel | None") -> None:
         """Work out the features and the narration only while someone listens."""

@@ -3,6 +3,7 @@
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -17,17 +18,16 @@ from expexp_ros.nodes.support.action_watcher import ActionWatcher, ResultRequest
 from expexp_ros.nodes.support.base import BaseNode
 from expexp_ros.nodes.support.interfaces import import_interface
 from expexp_ros.nodes.support.listener import Listener
-from expexp_ros.sources.translate import Reader, Translator
-from expexp_ros.task.events import Event, Report, Server, Settings, Silence, Wiring, resolve
+from expexp_ros.nodes.support.wiring import read_wiring
+from expexp_ros.sources.translate import GRID, Reader, Translator
+from expexp_ros.task.events import Event, Server, Settings, Silence, Wiring
 
-OWN_NODES = ("monitor", "failure_explainer", "expexp_recorder")
-ONLOOKERS = ("_ros2cli", "rosbag2_recorder", "foxglove_bridge", "plotjuggler", "rqt_", "rviz")
-"""How the names begin of nodes that subscribe to the drive commands but drive nothing."""
 SCAN_SECONDS = 0.5
 MAX_SCAN_SECONDS = 3.0
 GONE_SCANS = 2
 """A topic without a publisher in so many scans has had its last messages read."""
 STATE_BATCH = 50
+GRID_DEPTH = 2
 STATUS_SECONDS = 0.25
 RESULT_SECONDS = 0.7
 """How long the end of the watch waits for statuses, and for results that they call for."""
@@ -84,6 +84,7 @@ class GraphSource:
         read_state = partial(self._read, [partial(translator.read_state, self._fleet.root)])
         self.states = Listener(node, TaskState, state_topic, qos.STREAM, read_state, STATE_BATCH)
         self._listeners: dict[str, Listener] = {}
+        self._wiring: dict[str, Wiring] = {}
         self._unwanted: set[tuple[str, ...]] = set()
         self._absences: dict[str, int] = {}
         """For each topic that is followed, in how many scans in a row it had no publisher."""
@@ -103,10 +104,6 @@ class GraphSource:
             self._poller.reset()
 
     def emit(self, event: Event | ResultRequest) -> None:
-        if isinstance(event, ResultRequest):
-            self._look_at_wiring(event.goal.time, event.goal.action)
-        elif isinstance(event, Report):
-            self._look_at_wiring(event.time, event.action)
         self._queue.append(event)
         self._deliver()
         if self._queue:
@@ -164,6 +161,7 @@ class GraphSource:
         for topic, kinds in self._node.get_topic_names_and_types():
             if topic != self.states.topic and (topic, *kinds) not in self._unwanted:
                 self._follow(topic, kinds)
+        self._look_at_wiring()
         pause = min(max(SCAN_SECONDS, 10 * (time.monotonic() - start)), MAX_SCAN_SECONDS)
         self._scanner.timer_period_ns = round(pause * 1e9)
 
@@ -185,14 +183,13 @@ class GraphSource:
         kind = publishers[0].topic_type
         interface = import_interface(kind)
         if not interface:
-            self._node.get_logger().warning(
-                f"Cannot read {topic}: {kind} is not installed.", once=True
-            )
+            self._unwanted.add((topic, *kinds))
+            self._node.get_logger().info(f"Going without {topic}: {kind} is not installed.")
             return
         if listener:
             listener.close()
         offers = [publisher.qos_profile for publisher in publishers]
-        profile = QoSProfile(depth=qos.DEPTH)
+        profile = QoSProfile(depth=GRID_DEPTH if kind == GRID else qos.DEPTH)
         if any(offer.reliability == ReliabilityPolicy.BEST_EFFORT for offer in offers):
             profile.reliability = ReliabilityPolicy.BEST_EFFORT
         latched = all(offer.durability == DurabilityPolicy.TRANSIENT_LOCAL for offer in offers)
@@ -206,19 +203,15 @@ class GraphSource:
         for event in [event for read in readers for event in read(now, message)]:
             self.emit(event)
 
-    def _look_at_wiring(self, time: float, action: str) -> None:
-        """Tell who is on both sides of the drive commands of the robot whose action failed."""
-        robot = self._fleet.namespace_of(self._settings.resolve(action))
-        topics = {resolve(self._settings.cmd_vel_topic, each) for each in (self._fleet.root, robot)}
-        for topic in topics & self._listeners.keys():
-            published = {info.topic_type for info in self._node.get_publishers_info_by_topic(topic)}
-            subscribed = {
-                info.topic_type
-                for info in self._node.get_subscriptions_info_by_topic(topic)
-                if info.node_name not in (*OWN_NODES, self._node.get_name())
-                and not info.node_name.startswith(ONLOOKERS)
-            }
-            self.emit(Wiring(time, topic, tuple(sorted(published)), tuple(sorted(subscribed))))
+    def _look_at_wiring(self) -> None:
+        """Tell of each change in who is on both sides of a topic of drive commands."""
+        for wiring in read_wiring(self._node, self._listeners, self._is_named_command):
+            if self._wiring.get(wiring.topic) != wiring:
+                self._wiring[wiring.topic] = wiring
+                self.emit(replace(wiring, time=self._node.now()))
+
+    def _is_named_command(self, topic: str) -> bool:
+        return self._fleet.is_named(topic, self._settings.cmd_vel_topic)
 
     def silences(self, timeout: float) -> Iterator[str]:
         """What has been heard from, and has stopped."""

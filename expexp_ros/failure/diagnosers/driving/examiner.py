@@ -1,0 +1,82 @@
+"""Run the checks of a drive in the order in which their causes bring about each other's signs."""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from expexp_ros.failure.diagnosers.driving import motion, sensing, software
+from expexp_ros.failure.diagnosers.driving.drive import Drive
+from expexp_ros.failure.diagnosers.driving.way import CONTROLLER_FAILS, Way
+from expexp_ros.failure.incident import Diagnosis
+from expexp_ros.task.spatial import Point
+
+DECIDING_SECONDS = 2.5
+"""After an abort, a sensor's silence and the next costmap need this long to show."""
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What one look at a drive showed, the root cause first. If `undecided`, more may yet show."""
+
+    causes: tuple[Diagnosis, ...] = ()
+    makes_progress: bool = False
+    robot_at: Point | None = None
+    undecided: bool = False
+
+
+def examine(drive: Drive) -> Findings:
+    """Look at a drive. It reads nothing that changes, so another thread may do it."""
+    try:
+        is_recent = drive.now - drive.ended < DECIDING_SECONDS
+        may_show = is_recent and bool(drive.scene.costmap or sensing.has_sensors(drive))
+        awaited = drive.status != "succeeded" and software.awaits_server(drive)
+        causes = tuple(_find_causes(drive, awaited))
+        return Findings(causes, drive.makes_progress, drive.scene.position, awaited or may_show)
+    except Exception:
+        logging.getLogger(__name__).exception("A drive could not be examined.")
+        return Findings()
+
+
+def _find_causes(drive: Drive, awaits_server: bool) -> Iterator[Diagnosis]:
+    scene = drive.scene
+    way = Way(drive, scene.costmap, scene.position) if scene.costmap and scene.position else None
+    if drive.status == "succeeded" or drive.makes_progress:
+        lost = list(sensing.check_position(drive))
+        arrived = way and drive.status == "succeeded"
+        yield from lost or (way.check_arrival() if way and arrived else ())
+        return
+    # With one of these wrong, the costmap and the commands show only its effects.
+    for check in (
+        software.check_heartbeat,
+        software.check_lifecycle,
+        sensing.check_map_and_pose,
+        sensing.check_sensing,
+        software.check_request,
+        software.check_answers,
+        software.check_silence,
+        sensing.check_position,
+    ):
+        found = list(check(drive))
+        if found or (awaits_server and check is software.check_answers):
+            yield from found
+            return
+    yield from _check_way_and_motion(drive, way)
+
+
+def _check_way_and_motion(drive: Drive, way: Way | None) -> Iterator[Diagnosis]:
+    chain = motion.Chain(drive)
+    zone = motion.holding_zone(drive, chain)
+    causes = list(way.check_route()) if way else []
+    if zone is not None:
+        stop = way.check_zone(zone) if way else Diagnosis("safety_stop", {"zone": zone})
+        # What has come so near that the robot cannot plan from there stopped it first.
+        had_route = any(succeeded for _, succeeded in drive.plans)
+        came_near = had_route and all(each.cause.startswith("start") for each in causes)
+        causes.insert(0 if came_near else len(causes), stop)
+    yield from causes
+    yield from motion.check_chain(drive, chain)
+    if way:
+        yield from way.check_route_ahead()
+        complains = drive.logged(CONTROLLER_FAILS.replace("|Failed to make progress", ""))
+        if not (complains or drive.lacks_route) and motion.never_drives(drive, chain):
+            yield from [Diagnosis("controller_misconfigured")] if way.is_clear_ahead() else ()

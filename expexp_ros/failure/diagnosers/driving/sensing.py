@@ -1,0 +1,154 @@
+"""Causes in what the robot senses: silent sensors, wrong clocks, no map, and a wrong position."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from math import inf
+
+import numpy as np
+
+from expexp_ros.failure.diagnosers.checks import check_sensors, has_stopped
+from expexp_ros.failure.diagnosers.driving.drive import Drive
+from expexp_ros.failure.diagnosers.driving.software import blame
+from expexp_ros.failure.incident import Diagnosis
+from expexp_ros.navigation.frames import is_tf
+from expexp_ros.navigation.matching import Match, match_scan
+from expexp_ros.task.events import Heard, Safety
+from expexp_ros.task.spatial import Scan
+
+COMPLAINT = (
+    r"(Unable|Failed) to (transform|obtain robot pose|get start pose)|Could not transform"
+    r"|Transform data too old|[Ee]xtrapolation|pose is not available|Ignoring the source"
+    r"|observation buffer has not been updated|Costmap timed out"
+)
+"""How Nav2 shows that it lacks fresh data or transforms."""
+SOURCE_LAG = r"\[(\S+)\]: Latest source and current .* timestamps differ on (-?\d+\.\d+) seconds"
+NO_MAP = r"no map received|Waiting for map"
+NO_POSE = r"Please set the initial pose|Initial robot pose is not available"
+INVALID_SOURCE = "invalid source"
+COMPLAINT_SECONDS = 6.0
+STALE_SECONDS = 1.0
+"""When Nav2 complains, a shorter silence than usual is enough to name the sensor."""
+COMPARED_SECONDS = 1.5
+"""Scans this far apart must both disagree with the map."""
+LOST_FIT = 0.55
+LOST_THROUGH = 0.2
+HOPELESS_FIT = 0.3
+"""A robot that is stuck with so poor a fit is lost, even if its beams are only too short."""
+SAME_RANGE = 0.06
+SLIP_METRES = 0.3
+
+
+def check_sensing(drive: Drive) -> Iterator[Diagnosis]:
+    """A fault in a sensor is the cause only if Nav2 suffers from it."""
+    safety = drive.incident.recent(Safety)[-1:]
+    held = any(each.zone == INVALID_SOURCE for each in safety)
+    complaint = drive.logged(COMPLAINT, COMPLAINT_SECONDS)
+    if not (held or complaint):
+        return
+    quotes = [drive.quote(complaint[0])] if complaint else []
+    faults = list(check_sensors(drive.incident, drive.catalogue, STALE_SECONDS))
+    for fault in faults or [*_check_transforms(drive), *_check_sources(drive)]:
+        yield replace(fault, decisive=True, evidence=[*fault.evidence, *quotes])
+
+
+def _silent(drive: Drive, sensor: str, topic: str, seconds: float) -> Diagnosis:
+    values = {"sensor": sensor, "topic": topic, "seconds": f"{seconds:.0f}"}
+    return Diagnosis("stale_sensor", values, sensor)
+
+
+def _check_transforms(drive: Drive) -> Iterator[Diagnosis]:
+    """The sensors' own topics go on, but a link between the base and the map has stopped."""
+    scene = drive.scene
+    for link in scene.frames.links_above(scene.frames.base):
+        last = link[-1]
+        if is_tf(last.topic) and len(link) > 5 and has_stopped(link, drive.now):
+            if last.parent != scene.frame:
+                odometry = drive.catalogue.say("odometry")
+                yield _silent(drive, odometry, last.topic, drive.now - last.time)
+            elif scene.scans:
+                yield blame(drive, "server_gone", "amcl")
+            return
+
+
+def _check_sources(drive: Drive) -> Iterator[Diagnosis]:
+    """A source that only the collision monitor reads. If it is silent, its lag grows with time."""
+    newest = drive.logged(SOURCE_LAG, COMPLAINT_SECONDS)
+    if not newest:
+        return
+    log, match = newest
+    lag = float(match[2])
+    for earlier in reversed(drive.logs):
+        before = match.re.search(earlier.text)
+        if before and before[1] == match[1] and log.time - earlier.time > STALE_SECONDS:
+            if lag - float(before[2]) > (log.time - earlier.time) / 2:
+                yield _silent(drive, drive.catalogue.say("sensor"), match[1], lag)
+            elif abs(lag - float(before[2])) < STALE_SECONDS / 2:
+                yield Diagnosis("clock_skew", {"topic": match[1], "seconds": f"{abs(lag):.0f}"})
+            return
+
+
+def check_map_and_pose(drive: Drive) -> Iterator[Diagnosis]:
+    no_map = drive.logged(NO_MAP, COMPLAINT_SECONDS)
+    if no_map and not any(succeeded for _, succeeded in drive.plans):
+        yield Diagnosis("no_map", evidence=[drive.quote(no_map[0])])
+    no_pose = drive.logged(NO_POSE, COMPLAINT_SECONDS)
+    if no_pose and not drive.scene.pose and not _sensors_are_ailing(drive):
+        yield Diagnosis("not_localized", evidence=[drive.quote(no_pose[0])])
+
+
+def _sensors_are_ailing(drive: Drive) -> bool:
+    return any(check_sensors(drive.incident, drive.catalogue, STALE_SECONDS))
+
+
+def check_position(drive: Drive) -> Iterator[Diagnosis]:
+    """Every laser must disagree with the map, now and a moment ago."""
+    matches: list[Match] = []
+    pairs = [_two_scans(scans, drive) for scans in drive.scene.scans.values()]
+    for scan in (scan for pair in pairs for scan in pair):
+        match = match_scan(drive.scene, scan)
+        if not (match and _is_lost(match, drive)):
+            return
+        matches.append(match)
+    if not matches:
+        return
+    frozen = _check_frozen(drive)
+    values = {"on_walls": matches[0].on_walls, "through": matches[0].through}
+    yield frozen or Diagnosis("mislocalized", values)
+
+
+def _two_scans(scans: list[Scan], drive: Drive) -> list[Scan]:
+    heard = [scan for scan in scans if scan.time <= drive.ended]
+    earlier = [scan for scan in heard if scan.time <= heard[-1].time - COMPARED_SECONDS]
+    is_fresh = earlier and min(drive.now, drive.ended) - heard[-1].time < STALE_SECONDS
+    return [heard[-1], earlier[-1]] if is_fresh else []
+
+
+def _is_lost(match: Match, drive: Drive) -> bool:
+    is_stuck = drive.status == "aborted" or drive.lacks_route or drive.dithers
+    sees_through = match.on_walls < LOST_FIT and match.through > LOST_THROUGH
+    return sees_through or (is_stuck and match.on_walls < HOPELESS_FIT)
+
+
+def _check_frozen(drive: Drive) -> Diagnosis | None:
+    """Odometry that goes on while the scans stay the same: the wheels slip, or the laser hangs."""
+    if drive.travelled(COMPARED_SECONDS) < SLIP_METRES:
+        return None
+    for scans in drive.scene.scans.values():
+        pair = _two_scans(scans, drive)
+        if not pair or pair[0].ranges.shape != pair[1].ranges.shape:
+            continue
+        changes = np.abs(pair[0].ranges - pair[1].ranges)
+        changes = changes[np.isfinite(changes)]
+        if len(changes) and not changes.any() and _was_noisy(scans):
+            return Diagnosis("frozen_laser", {"topic": pair[0].topic}, drive.catalogue.say("laser"))
+        if len(changes) and np.quantile(changes, 0.8) < SAME_RANGE:
+            return Diagnosis("wheels_slip")
+    return None
+
+
+def _was_noisy(scans: list[Scan]) -> bool:
+    return not np.array_equal(scans[0].ranges, scans[-1].ranges, equal_nan=True)
+
+
+def has_sensors(drive: Drive) -> bool:
+    return drive.now - max((each.time for each in drive.incident.recent(Heard)), default=-inf) < 30

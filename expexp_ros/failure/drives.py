@@ -1,0 +1,258 @@
+"""Watch one robot's drives, and decide when one is stuck, has failed, or only seems to arrive."""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, Future
+from dataclasses import dataclass, field, replace
+from math import dist, inf
+
+from expexp_ros.failure.diagnosers.driving.drive import Drive
+from expexp_ros.failure.diagnosers.driving.examiner import Findings, examine
+from expexp_ros.failure.goals import PREEMPTION_SECONDS, Attempt, Goals
+from expexp_ros.failure.incident import GRACE_SECONDS, Diagnosis, Incident
+from expexp_ros.navigation.places import Places
+from expexp_ros.task.catalogue import Catalogue
+from expexp_ros.task.events import Goal
+from expexp_ros.task.spatial import Point
+
+LOOK_SECONDS = 0.5
+POLL_SECONDS = 0.01
+LAPSE_SECONDS = 1.2
+"""A cause may be out of sight this long, as when Nav2 clears a costmap, and still count as one."""
+OUTDATED_SECONDS = 5.0
+"""A told cause that has been out of sight this long gives way to another."""
+SAME_SPOT = 0.5
+SAME_PLACE = 1.5
+MAX_STEPS = 256
+MAX_TOLD = 16
+
+
+@dataclass(eq=False)
+class _Sighting:
+    """A cause that has been found at each look from `first` to `last`."""
+
+    cause: Diagnosis
+    first: float
+    last: float
+
+
+@dataclass(eq=False)
+class _Told:
+    name: str
+    place: Point | None
+    incident: Incident
+    last_seen: float
+
+
+@dataclass(eq=False)
+class _Watch:
+    """One drive. A goal that takes the place of a running one carries the same drive on."""
+
+    task: Attempt
+    due: float
+    until: float = inf
+    look: tuple[Drive, Future[Findings]] | None = None
+    sightings: dict[str, _Sighting] = field(default_factory=dict)
+    told: deque[_Told] = field(default_factory=lambda: deque(maxlen=MAX_TOLD))
+    standing: _Told | None = None
+
+
+class Drives:
+    """Looks at a drive twice a second, and tells each cause that holds the robot up once.
+
+    `describe` gives a goal's incident as it is at a time. With an `executor`, looks run there.
+    """
+
+    def __init__(
+        self,
+        goals: Goals,
+        catalogue: Catalogue,
+        places: Places,
+        describe: Callable[[Attempt, float], Incident],
+        executor: Executor | None = None,
+    ) -> None:
+        self._goals = goals
+        self._catalogue = catalogue
+        self._places = places
+        self._describe = describe
+        self._executor = executor
+        self._steps: deque[Goal] = deque(maxlen=MAX_STEPS)
+        self._latest: _Watch | None = None
+        self._open: list[_Watch] = []
+
+    @property
+    def due(self) -> float:
+        return min((watch.due for watch in self._open), default=inf)
+
+    @property
+    def is_driving(self) -> bool:
+        return bool(self._open)
+
+    def feed(self, attempt: Attempt) -> None:
+        goal = attempt.goal
+        self._steps.append(goal)
+        watch = self._latest
+        if watch and watch.task is attempt and goal.status != "active":
+            self._end(watch)
+        elif goal.status == "active" and self._catalogue.entry(goal).drives:
+            self._start(attempt)
+
+    def _start(self, attempt: Attempt) -> None:
+        goal = attempt.goal
+        watch = self._latest
+        if watch:
+            task = watch.task
+            is_same = goal.action == task.goal.action
+            is_retry = is_same and self._catalogue.entry(goal).retried != "never"
+            in_time = goal.time - task.ended < (PREEMPTION_SECONDS if is_retry else 0)
+            if in_time and (is_same or self._catalogue.runs(goal, task.goal)):
+                task.is_examined = False
+                watch.task = attempt
+                watch.due = min(watch.due, goal.time + LOOK_SECONDS)
+                self._open = [*(each for each in self._open if each is not watch), watch]
+                return
+            if goal.time - task.ended < GRACE_SECONDS and self._catalogue.runs(task.goal, goal):
+                return
+            watch.until = goal.time - POLL_SECONDS
+            watch.due = min(watch.due, goal.time)
+            watch.standing = None if task.goal.status == "active" else watch.standing
+        self._latest = _Watch(attempt, goal.time + LOOK_SECONDS)
+        self._open.append(self._latest)
+
+    def _end(self, watch: _Watch) -> None:
+        task = watch.task
+        watch.look = None
+        watch.due = task.ended + (GRACE_SECONDS if task.failed else 0.0)
+        task.is_examined = task.failed
+        if task.goal.status == "canceled":
+            watch.standing = None
+            self._close(watch)
+
+    def _close(self, watch: _Watch) -> None:
+        watch.task.is_examined = False
+        watch.due = inf
+        self._open = [each for each in self._open if each is not watch]
+
+    def forget(self) -> None:
+        """Start afresh, because the clock has jumped back."""
+        self._steps.clear()
+        self._open = []
+        self._latest = None
+
+    def settle(self, now: float, is_last: bool = False) -> Iterator[Incident]:
+        """The incidents of drives that have not aborted. An abort gets its `findings` instead."""
+        for watch in [each for each in self._open if is_last or each.due <= now]:
+            is_over = is_last or watch.until < inf
+            if is_over and watch.task.goal.status == "active":
+                self._close(watch)
+                continue
+            if is_last or not watch.look:
+                watch.look = self._look(watch, now, is_over)
+            drive, future = watch.look
+            if not (future.done() or is_last):
+                watch.due = now + POLL_SECONDS
+                continue
+            watch.look = None
+            watch.due = max(drive.now + LOOK_SECONDS, 2 * now - drive.now)
+            yield from self._judge(watch, drive, future.result())
+
+    def _look(self, watch: _Watch, now: float, is_last: bool) -> tuple[Drive, Future[Findings]]:
+        task = watch.task
+        drive = Drive(
+            incident=self._describe(task, now),
+            catalogue=self._catalogue,
+            places=self._places,
+            status=task.goal.status,
+            ended=task.ended,
+            until=watch.until,
+            steps=tuple(self._steps),
+            is_last=is_last,
+        )
+        if self._executor:
+            return drive, self._executor.submit(examine, drive)
+        done: Future[Findings] = Future()
+        done.set_result(examine(drive))
+        return drive, done
+
+    def _judge(self, watch: _Watch, drive: Drive, findings: Findings) -> Iterator[Incident]:
+        self._note(watch, drive.now, findings)
+        standing = watch.standing
+        root = next(iter(findings.causes), None)
+        unseen_for = drive.now - standing.last_seen if standing else inf
+        if drive.status in ("aborted", "lost"):
+            if root or drive.is_last or not findings.undecided:
+                self._conclude(watch, findings, unseen_for)
+            return
+        if unseen_for > 0 and (findings.makes_progress or drive.status == "succeeded"):
+            watch.standing = None
+        if drive.status == "succeeded":
+            self._close(watch)
+        if not root or (watch.standing and unseen_for < OUTDATED_SECONDS):
+            return
+        lasted = drive.now - watch.sightings[self._name(root)].first
+        if drive.status == "succeeded" or lasted >= self._catalogue.causes[root.cause].patience:
+            yield from self._tell(watch, drive, findings)
+
+    def _name(self, cause: Diagnosis) -> str:
+        return self._catalogue.published_name(cause.cause)
+
+    def _note(self, watch: _Watch, now: float, findings: Findings) -> None:
+        """Keep count of how long each cause has been there. One that has moved is a new one."""
+        kept = {n: s for n, s in watch.sightings.items() if now - s.last <= LAPSE_SECONDS}
+        watch.sightings = {} if findings.makes_progress and not findings.causes else kept
+        for cause in reversed(findings.causes):
+            name = self._name(cause)
+            before = kept.get(name)
+            stayed = before and _are_near(before.cause.position, cause.position, SAME_SPOT)
+            watch.sightings[name] = before if before and stayed else _Sighting(cause, now, now)
+            watch.sightings[name].last = now
+            if watch.standing and watch.standing.name == name:
+                watch.standing.last_seen = now
+
+    def _earlier(self, watch: _Watch, findings: Findings) -> _Told | None:
+        """What was told of the same cause at the same place, earlier in this drive."""
+        root = findings.causes[0]
+        place = root.position or findings.robot_at
+        same = (each for each in watch.told if each.name == self._name(root))
+        anywhere = self._name(root) == "mislocalized"
+        return next((e for e in same if anywhere or _are_near(e.place, place, SAME_PLACE)), None)
+
+    def _conclude(self, watch: _Watch, findings: Findings, unseen_for: float) -> None:
+        """An abort is the incident that was told, unless it has come of something else."""
+        task = watch.task
+        earlier = self._earlier(watch, findings) if findings.causes else None
+        goes_on = watch.standing and not (findings.causes and unseen_for >= OUTDATED_SECONDS)
+        task.was_told = bool(earlier or goes_on)
+        task.findings = findings.causes
+        task.was_stuck = bool(watch.told)
+        watch.standing = watch.standing if goes_on else earlier
+        self._close(watch)
+
+    def _tell(self, watch: _Watch, drive: Drive, findings: Findings) -> Iterator[Incident]:
+        earlier = self._earlier(watch, findings)
+        if earlier:
+            earlier.last_seen = drive.now
+            watch.standing = earlier
+            yield replace(earlier.incident, is_repeat=True)
+            return
+        task = self._goals.answering_for(watch.task)
+        if not task:
+            return
+        root = findings.causes[0]
+        incident = self._describe(task, drive.now)
+        incident = replace(
+            incident,
+            failure_id=incident.failure_id + (f"/{len(watch.told) + 1}" if watch.told else ""),
+            findings=findings.causes,
+            is_stuck=drive.status == "active",
+            stands=lambda: watch.standing is told and watch is self._latest,
+        )
+        told = _Told(self._name(root), root.position or findings.robot_at, incident, drive.now)
+        watch.task.was_stuck = True
+        watch.told.append(told)
+        watch.standing = told
+        yield incident
+
+
+def _are_near(one: Point | None, other: Point | None, metres: float) -> bool:
+    return not (one and other) or dist(one, other) <= metres

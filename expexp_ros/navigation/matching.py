@@ -1,0 +1,159 @@
+"""Compare a laser scan with the map, to see whether the robot is where it believes."""
+
+from dataclasses import dataclass
+from itertools import product
+from math import cos, pi, sin
+
+import numpy as np
+from scipy import ndimage
+
+from expexp_ros.navigation.frames import move
+from expexp_ros.navigation.masks import inflate, window_around
+from expexp_ros.navigation.scene import Scene
+from expexp_ros.task.spatial import LETHAL, Grid, Scan
+
+BEAMS = 90
+MIN_BEAMS = 20
+MIN_RANGE = 0.6
+"""Nearer returns may be the robot's own body, or someone beside it."""
+MAX_RANGE = 12.0
+HIT_MARGIN = 0.15
+SHIFTS = np.linspace(-0.45, 0.45, 7)
+TURNS = np.linspace(-0.15, 0.15, 7)
+"""An ordinary localizer's error (m, rad), within which the best fit is looked for."""
+BEYOND = 0.5
+"""A beam has passed through a wall if it ends this far behind it."""
+GOOD_FIT = 0.7
+MAX_STAMP_GAP = 0.5
+DRIFT_RANGE = 5.0
+DRIFTS = np.linspace(-0.4, 0.4, 17)
+DRIFT_SPREAD = 0.07
+DRIFT_PENALTY = 0.3
+"""How much better the fit must be for each metre of drift."""
+
+
+@dataclass(frozen=True, eq=False)
+class Match:
+    """The shares of a scan's beams that end `on_walls` of the map, and that go `through` them.
+
+    People and clutter shorten beams. Only a wrong position or a wrong map lengthens them.
+    """
+
+    on_walls: float
+    through: float
+    laser_pose: np.ndarray
+
+
+def match_scan(scene: Scene, scan: Scan) -> Match | None:
+    """The best match near the believed pose. None if that, or the scan, tells too little."""
+    ends = _beam_ends(scan, MIN_RANGE, MAX_RANGE)
+    ends = ends[:: 1 + len(ends) // BEAMS]
+    poses = _possible_poses(scene, scan)
+    if not (scene.map and poses and len(ends) >= MIN_BEAMS):
+        return None
+    walls = _Walls(scene.map, poses[0][:2, 3], np.abs(ends).max() * 1.5 + 1)
+    best = -1.0, poses[0], poses[0]
+    for pose in poses:
+        best = max(best, (*_refine(walls, ends, pose), pose), key=lambda fit: fit[0])
+        if best[0] >= GOOD_FIT:
+            break
+    share, refined, believed = best
+    return Match(share, walls.share_crossed(refined[:2, 3], move(ends, refined)), believed)
+
+
+def _beam_ends(scan: Scan, nearest: float, farthest: float) -> np.ndarray:
+    beams = np.flatnonzero((scan.ranges > nearest) & (scan.ranges < farthest))
+    angles = scan.first_angle + scan.angle_step * beams
+    return scan.ranges[beams, None] * np.column_stack([np.cos(angles), np.sin(angles)])
+
+
+def _possible_poses(scene: Scene, scan: Scan) -> list[np.ndarray]:
+    """The laser's pose on the map. Without `tf`, its pose for each usual way to mount it."""
+    frames = scene.frames
+    if all(abs(each.stamp - scan.stamp) > MAX_STAMP_GAP for each in frames.base_motion):
+        return []
+    pose = frames.find(scan.frame, scene.frame, scan.stamp)
+    if pose is not None:
+        return [pose]
+    base = frames.find(frames.base, scene.frame, scan.stamp)
+    if base is None:
+        return []
+    eighths = (0, 4, 2, 6, 1, 3, 5, 7)
+    return [base @ _turn(n * pi / 4, side) for side, n in product((1, -1), eighths)]
+
+
+def _turn(angle: float, side: int = 1) -> np.ndarray:
+    matrix = np.eye(4)
+    matrix[:2, :2] = (cos(angle), -side * sin(angle)), (sin(angle), side * cos(angle))
+    return matrix
+
+
+class _Walls:
+    """The part of the map that a scan can reach."""
+
+    def __init__(self, grid: Grid, centre: np.ndarray, reach: float) -> None:
+        self._grid = grid
+        rows, columns = window_around(grid.cells_at(centre), reach / grid.resolution)
+        self._corner = np.array([rows.start, columns.start]) - 1
+        self._solid = np.pad(grid.cells[rows, columns] == LETHAL, 1)
+        self._near = inflate(self._solid, max(HIT_MARGIN / grid.resolution, 1.5))
+        self._near[[0, -1]] = self._near[:, [0, -1]] = False
+
+    def _look_up(self, mask: np.ndarray, points: np.ndarray) -> np.ndarray:
+        cells = np.clip(self._grid.cells_at(points) - self._corner, 0, np.array(mask.shape) - 1)
+        return mask[cells[..., 0], cells[..., 1]]
+
+    def share_hit(self, ends: np.ndarray) -> np.ndarray:
+        return self._look_up(self._near, ends).mean(axis=-1)
+
+    def closeness(self, ends: np.ndarray) -> np.ndarray:
+        """From 0 to 1, how well each set of points lies on the walls' faces."""
+        faces = self._solid & inflate(~self._solid, 1)
+        metres = ndimage.distance_transform_edt(~faces) * self._grid.resolution
+        spread = max(DRIFT_SPREAD, self._grid.resolution)
+        return self._look_up(np.exp(-0.5 * (metres / spread) ** 2), ends).mean(axis=-1)
+
+    def share_crossed(self, origin: np.ndarray, ends: np.ndarray) -> float:
+        beams = ends - origin
+        lengths = np.linalg.norm(beams, axis=1, keepdims=True)
+        steps = np.arange(0, lengths.max(), self._grid.resolution / 2)
+        points = origin + (beams / lengths)[:, None] * steps[:, None]
+        crossed = self._look_up(self._solid, points) & (steps < lengths - BEYOND)
+        return float(crossed.any(axis=1).mean())
+
+
+def _refine(walls: _Walls, ends: np.ndarray, pose: np.ndarray) -> tuple[float, np.ndarray]:
+    share = float(walls.share_hit(move(ends, pose)))
+    if share >= GOOD_FIT:
+        return share, pose
+    shifts = np.array(list(product(SHIFTS, SHIFTS)))
+    turned = [pose @ _turn(angle) for angle in TURNS]
+    shares = np.array([walls.share_hit(move(ends, each) + shifts[:, None]) for each in turned])
+    turn, shift = np.unravel_index(shares.argmax(), shares.shape)
+    turned[turn][:2, 3] += shifts[shift]
+    return float(shares.max()), turned[turn]
+
+
+def scan_points(scene: Scene, scan: Scan, reach: float) -> np.ndarray:
+    """Where the beams within `reach` end on the map. There are none if that is not known."""
+    ends = _beam_ends(scan, 0.0, reach)
+    pose = scene.frames.find(scan.frame, scene.frame, scan.stamp)
+    if pose is None:
+        match = match_scan(scene, scan)
+        pose = match.laser_pose if match and match.on_walls >= GOOD_FIT else None
+    return ends[:0] if pose is None else move(ends, pose)
+
+
+def measure_drift(scene: Scene) -> np.ndarray:
+    """The shift in x and y that best lays what is seen nearby onto the map: the localizer's error.
+
+    It is zero where the scan cannot tell, and without `tf`, since the laser's place is not known.
+    """
+    seen = [scan_points(scene, scans[-1], DRIFT_RANGE) for scans in scene.scans.values()]
+    ends = np.vstack(seen) if seen else np.empty((0, 2))
+    if not (scene.map and scene.position and len(ends) >= MIN_BEAMS and scene.frames.has_tf):
+        return np.zeros(2)
+    walls = _Walls(scene.map, np.array(scene.position), DRIFT_RANGE + 1)
+    shifts = np.array(list(product(DRIFTS, DRIFTS)))
+    fits = walls.closeness(ends[:: 1 + len(ends) // (2 * BEAMS)] + shifts[:, None])
+    return shifts[(fits - DRIFT_PENALTY * np.linalg.norm(shifts, axis=1)).argmax()]

@@ -1,0 +1,76 @@
+"""Find where two free regions of a grid come closest to joining, and measure that passage."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import coo_matrix
+from scipy.sparse.csgraph import dijkstra
+from scipy.spatial.distance import cdist
+
+from expexp_ros.navigation.masks import cells_near, cells_of
+from expexp_ros.task.spatial import Cell, Grid, Point
+
+SIDES = ((0, 1), (1, 0), (0, -1), (-1, 0))
+MAX_WIDTH = 2.0
+DOOR_WIDTH = 1.3
+DOOR_DEPTH = 0.8
+"""This far before and behind a doorway there is more room than in it."""
+
+
+def find_crossing(
+    regions: np.ndarray, barrier: np.ndarray, costs: np.ndarray | None, start: int, goal: int
+) -> np.ndarray:
+    """The cells of `barrier` on the cheapest way from region `start` to region `goal`, in order.
+
+    Each region is one node of the search, so its time depends on the barrier's size alone. `costs`
+    has a value for each cell of the barrier, row by row. There are no cells if there is no way.
+    """
+    cells = cells_of(barrier)
+    first = int(regions.max()) + 1
+    own = first + np.arange(len(cells), dtype=np.int32)
+    nodes = np.pad(regions, 1)
+    nodes[*(cells + 1).T] = own
+    neighbours = np.concatenate([nodes[*(cells + 1 + side).T] for side in SIDES])
+    weights = np.tile(np.ones(len(cells)) if costs is None else costs, len(SIDES))
+    linked = neighbours > 0
+    edges = np.tile(own, len(SIDES))[linked], neighbours[linked]
+    graph = coo_matrix((weights[linked], edges), shape=(first + len(cells),) * 2)
+    previous = dijkstra(graph, directed=False, indices=goal, return_predecessors=True)[1]
+    crossed = []
+    node = previous[start]
+    while node >= 0:
+        crossed += [node - first] if node >= first else []
+        node = previous[node]
+    return cells[crossed]
+
+
+@dataclass(frozen=True)
+class Passage:
+    """A gap between two walls. Its `width` is in metres."""
+
+    middle: Point
+    width: float
+    is_doorway: bool
+
+
+def measure_passage(grid: Grid, walls: np.ndarray, cell: Cell) -> Passage | None:
+    """The narrowest gap between the walls on either side of `cell`, if there are such walls."""
+    reach = MAX_WIDTH / 2 / grid.resolution
+    near = cells_near(walls, cell, reach)
+    offsets = near - cell
+    opposite = offsets @ offsets[:1].T < 0
+    if not opposite.any():
+        return None
+    jambs = near[0], near[opposite[:, 0]][0]
+    spread = np.linalg.norm(jambs[0] - jambs[1]) / 3
+    one, other = (near[np.linalg.norm(near - jamb, axis=1) <= spread] for jamb in jambs)
+    distances = cdist(one, other)
+    i, j = np.unravel_index(distances.argmin(), distances.shape)
+    span = distances[i, j]
+    middle = (one[i] + other[j]) / 2
+    along = (one[i] - other[j])[::-1] * (1, -1) / span * DOOR_DEPTH / grid.resolution
+    ends = np.rint([middle + along, middle - along]).astype(int).tolist()
+    opens_out = any(not len(cells_near(walls, end, span / 2 + 2)) for end in ends)
+    width = float(span - 1) * grid.resolution
+    x, y = grid.points_at(middle).tolist()
+    return Passage((x, y), width, opens_out and width <= DOOR_WIDTH)
