@@ -9,6 +9,7 @@ import typer
 PARTS = (
     "failure_topic",
     "logs",
+    "map_check",
     "failure_training",
     "collecting",
     "agent_training",

@@ -16,6 +16,8 @@ from expexp_ros.task.events import Goal
 from expexp_ros.task.spatial import Point
 
 LOOK_SECONDS = 0.5
+BUSY_SHARE = 0.3
+"""Where looks are slow, as on a very large map, they take no more than this share of the time."""
 POLL_SECONDS = 0.01
 LAPSE_SECONDS = 1.2
 """A cause may be out of sight this long, as when Nav2 clears a costmap, and still count as one."""
@@ -55,6 +57,8 @@ class _Watch:
     sightings: dict[str, _Sighting] = field(default_factory=dict)
     told: deque[_Told] = field(default_factory=lambda: deque(maxlen=MAX_TOLD))
     standing: _Told | None = None
+    looked_at: float = -inf
+    withdrawn_at: float = -inf
 
 
 class Drives:
@@ -153,7 +157,7 @@ class Drives:
                 watch.due = now + POLL_SECONDS
                 continue
             watch.look = None
-            watch.due = max(drive.now + LOOK_SECONDS, 2 * now - drive.now)
+            watch.due = drive.now + max(LOOK_SECONDS, (now - drive.now) / BUSY_SHARE)
             yield from self._judge(watch, drive, future.result())
 
     def _look(self, watch: _Watch, now: float, is_last: bool) -> tuple[Drive, Future[Findings]]:
@@ -183,8 +187,9 @@ class Drives:
             if root or drive.is_last or not findings.undecided:
                 self._conclude(watch, findings, unseen_for)
             return
-        if unseen_for > 0 and (findings.makes_progress or drive.status == "succeeded"):
+        if 0 < unseen_for < inf and (findings.makes_progress or drive.status == "succeeded"):
             watch.standing = None
+            watch.withdrawn_at = drive.now
         if drive.status == "succeeded":
             self._close(watch)
         if not root or (watch.standing and unseen_for < OUTDATED_SECONDS):
@@ -198,7 +203,9 @@ class Drives:
 
     def _note(self, watch: _Watch, now: float, findings: Findings) -> None:
         """Keep count of how long each cause has been there. One that has moved is a new one."""
-        kept = {n: s for n, s in watch.sightings.items() if now - s.last <= LAPSE_SECONDS}
+        since = min(now - LAPSE_SECONDS, watch.looked_at)
+        kept = {name: each for name, each in watch.sightings.items() if each.last >= since}
+        watch.looked_at = now
         watch.sightings = {} if findings.makes_progress and not findings.causes else kept
         for cause in reversed(findings.causes):
             name = self._name(cause)
@@ -222,7 +229,11 @@ class Drives:
         task = watch.task
         earlier = self._earlier(watch, findings) if findings.causes else None
         goes_on = watch.standing and not (findings.causes and unseen_for >= OUTDATED_SECONDS)
-        task.was_told = bool(earlier or goes_on)
+        latest = {step.action: step for step in self._steps if step.time >= task.started}
+        latest.pop(task.goal.action, None)
+        failures = [step.time for step in latest.values() if step.status == "aborted"]
+        adds_nothing = not findings.causes and max(failures, default=inf) <= watch.withdrawn_at
+        task.was_told = bool(earlier or goes_on or adds_nothing)
         task.findings = findings.causes
         task.was_stuck = bool(watch.told)
         watch.standing = watch.standing if goes_on else earlier

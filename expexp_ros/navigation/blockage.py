@@ -138,7 +138,7 @@ class _Search:
         if not has_route(fixed, start, goal):
             if layers.keep_out.any() and has_route(self._mapped, start, goal):
                 crossing = _cross(fixed, self._mapped, start, goal)
-                return Blockage("way_kept_out", self._point(crossing[0]))
+                return Blockage("way_kept_out", self._point(crossing[len(crossing) // 2]))
             passage = self._find_narrows(layers.walls, start, goal)
             if passage:
                 return Blockage("passage_too_narrow", passage.middle, passage=passage)
@@ -155,7 +155,7 @@ class _Search:
     def _find_things(self, start: Cell, goal: Cell, cleared: np.ndarray) -> Blockage | None:
         """The fewest and smallest things whose removal opens a route."""
         layers = self._layers
-        crossing = _cross(self._blocked, cleared, start, goal, by_size=True)
+        crossing = _cross(self._blocked, cleared, start, goal)
         if self._blocked[goal] and not cleared[goal]:
             crossing = np.vstack([crossing, goal])
         things = layers.things_near(crossing, layers.radius)
@@ -222,16 +222,9 @@ class _Search:
         return x, y
 
 
-def _cross(
-    blocked: np.ndarray, cleared: np.ndarray, start: Cell, goal: Cell, by_size: bool = False
-) -> np.ndarray:
+def _cross(blocked: np.ndarray, cleared: np.ndarray, start: Cell, goal: Cell) -> np.ndarray:
     """The cells between `start` and `goal` that are `blocked` now, but not once `cleared`."""
     free = ~blocked
     free[start] = free[goal] = True
     regions = label(free)
-    barrier = ~free & ~cleared
-    costs = None
-    if by_size:
-        plugs = label(barrier)[barrier]
-        costs = np.bincount(plugs)[plugs].astype(float)
-    return find_crossing(regions, barrier, costs, regions[start], regions[goal])
+    return find_crossing(regions, ~free & ~cleared, regions[start], regions[goal])

@@ -17,6 +17,8 @@ from expexp_ros.task.spatial import INSCRIBED, LETHAL, UNEXPLORED, Grid, Point
 
 WALL_MARGIN = 0.2
 """A mark this near to a mapped wall is that wall, seen from a position that is a little off."""
+ECHO_LENGTH = 2.0
+"""So are marks up to twice as far off, if they follow the wall for this long."""
 GAP = 0.1
 """Marks with less than twice this between them are one thing."""
 MAX_DEPTH = 0.25
@@ -139,7 +141,16 @@ class Layers:
         clear = self.marks & ~self._near_walls
         # A thing that stands against a wall also owns the marks between it and the wall.
         owned = self.marks & inflate(clear, reach + 1) & (clear | ~inflate(self.walls, 1))
-        return label(inflate(owned, max(self.in_cells(GAP), 1))) * owned
+        numbers = label(inflate(owned, max(self.in_cells(GAP), 1))) * owned
+        cells = cells_of(owned)
+        own = numbers[*cells.T]
+        stands_out = ~inflate(self._near_walls, reach)[*cells.T]
+        lengths = np.bincount(own) * self.grid.resolution
+        for number in np.setdiff1d(np.flatnonzero(lengths > ECHO_LENGTH), own[stands_out]):
+            echo = cells[own == number]
+            if np.linalg.norm(np.ptp(echo, axis=0)) > self.in_cells(ECHO_LENGTH):
+                numbers[*echo.T] = 0
+        return numbers
 
     @cached_property
     def _marks_of_things(self) -> tuple[np.ndarray, np.ndarray]:

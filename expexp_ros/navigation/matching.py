@@ -24,6 +24,8 @@ TURNS = np.linspace(-0.15, 0.15, 7)
 BEYOND = 0.5
 """A beam has passed through a wall if it ends this far behind it."""
 GOOD_FIT = 0.7
+SAME_FIT = 0.15
+MARKED_RANGE = 2.4
 MAX_STAMP_GAP = 0.5
 DRIFT_RANGE = 5.0
 DRIFTS = np.linspace(-0.4, 0.4, 17)
@@ -68,7 +70,7 @@ def _beam_ends(scan: Scan, nearest: float, farthest: float) -> np.ndarray:
 
 
 def _possible_poses(scene: Scene, scan: Scan) -> list[np.ndarray]:
-    """The laser's pose on the map. Without `tf`, its pose for each usual way to mount it."""
+    """The laser's pose on the map. Without `tf`, its pose for each likely way to mount it."""
     frames = scene.frames
     if all(abs(each.stamp - scan.stamp) > MAX_STAMP_GAP for each in frames.base_motion):
         return []
@@ -79,7 +81,16 @@ def _possible_poses(scene: Scene, scan: Scan) -> list[np.ndarray]:
     if base is None:
         return []
     eighths = (0, 4, 2, 6, 1, 3, 5, 7)
-    return [base @ _turn(n * pi / 4, side) for side, n in product((1, -1), eighths)]
+    poses = [base @ _turn(n * pi / 4, side) for side, n in product((1, -1), eighths)]
+    near = _beam_ends(scan, 0.0, MARKED_RANGE)
+    if not (scene.costmap and len(near) >= MIN_BEAMS):
+        return poses
+    # Nav2 knows the mount, and marks the near returns on its costmap wherever the robot is.
+    marks = _Walls(scene.costmap, base[:2, 3], MARKED_RANGE + 1)
+    near = near[:: 1 + len(near) // BEAMS]
+    shifts = np.array(list(product(SHIFTS, SHIFTS)))[:, None]
+    fits = np.array([marks.share_hit(move(near, pose) + shifts).max() for pose in poses])
+    return [pose for pose, fit in zip(poses, fits, strict=True) if fit > fits.max() - SAME_FIT]
 
 
 def _turn(angle: float, side: int = 1) -> np.ndarray:

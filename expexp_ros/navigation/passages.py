@@ -7,7 +7,7 @@ from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import dijkstra
 from scipy.spatial.distance import cdist
 
-from expexp_ros.navigation.masks import cells_near, cells_of
+from expexp_ros.navigation.masks import cells_near, cells_of, label
 from expexp_ros.task.spatial import Cell, Grid, Point
 
 SIDES = ((0, 1), (1, 0), (0, -1), (-1, 0))
@@ -17,21 +17,25 @@ DOOR_DEPTH = 0.8
 """This far before and behind a doorway there is more room than in it."""
 
 
-def find_crossing(
-    regions: np.ndarray, barrier: np.ndarray, costs: np.ndarray | None, start: int, goal: int
-) -> np.ndarray:
+def find_crossing(regions: np.ndarray, barrier: np.ndarray, start: int, goal: int) -> np.ndarray:
     """The cells of `barrier` on the cheapest way from region `start` to region `goal`, in order.
 
-    Each region is one node of the search, so its time depends on the barrier's size alone. `costs`
-    has a value for each cell of the barrier, row by row. There are no cells if there is no way.
+    The smaller a piece of the barrier, the cheaper it is to cross. Each region is one node of the
+    search, and pieces that part no regions are left out. There are no cells if there is no way.
     """
-    cells = cells_of(barrier)
-    first = int(regions.max()) + 1
-    own = first + np.arange(len(cells), dtype=np.int32)
     nodes = np.pad(regions, 1)
+    first = int(regions.max()) + 1
+    cells = cells_of(barrier)
+    pieces = label(barrier)[*cells.T]
+    sizes = np.bincount(pieces)
+    beside = np.concatenate([nodes[*(cells + 1 + side).T] for side in SIDES])
+    borders = np.unique((np.tile(pieces, len(SIDES)) * np.int64(first) + beside)[beside > 0])
+    parts_regions = np.bincount(borders // first, minlength=len(sizes))[pieces] > 1
+    cells = cells[parts_regions]
+    own = first + np.arange(len(cells), dtype=np.int32)
     nodes[*(cells + 1).T] = own
     neighbours = np.concatenate([nodes[*(cells + 1 + side).T] for side in SIDES])
-    weights = np.tile(np.ones(len(cells)) if costs is None else costs, len(SIDES))
+    weights = np.tile(sizes[pieces[parts_regions]].astype(float), len(SIDES))
     linked = neighbours > 0
     edges = np.tile(own, len(SIDES))[linked], neighbours[linked]
     graph = coo_matrix((weights[linked], edges), shape=(first + len(cells),) * 2)

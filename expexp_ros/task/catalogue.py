@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from itertools import chain
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from expexp_ros.resources import CONFIG
 from expexp_ros.task.events import Goal
@@ -86,6 +86,19 @@ class Catalogue(Schema):
     causes: dict[Name, CauseEntry] = {}
     actions: dict[Name, ActionEntry] = {}
     rules: tuple[Rule, ...] = ()
+
+    @field_validator("causes", mode="before")
+    @classmethod
+    def _keep_shipped_because(cls, causes: Any, info: ValidationInfo) -> Any:
+        """A user's file may change a shipped cause's other keys alone."""
+        if not (info.context and isinstance(causes, dict)):
+            return causes
+        shipped = info.context.causes
+        return causes | {
+            name: {"because": shipped[name].because} | entry
+            for name, entry in causes.items()
+            if name in shipped and isinstance(entry, dict)
+        }
 
     @model_validator(mode="after")
     def _check_against_base(self, info: ValidationInfo) -> Self:

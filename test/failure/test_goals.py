@@ -230,7 +230,7 @@ def test_an_unlisted_task_and_its_part_give_one_explanation(end):
 
 def test_three_nested_aborts_heard_outside_in_give_one_explanation():
     events = goal("/dock", 0, 5, 903) + goal("/navigate", 1, 5.1) + goal("/plan", 2, 5.2, 208)
-    assert causes(events) == [("/dock", "dock_not_reached")]
+    assert causes(events) == [("/dock", "no_path")]
 
 
 def test_two_failures_at_once_stay_two():
