@@ -31,7 +31,7 @@ def measure() -> Iterator[Row]:
 
 
 def _building(size: int, door: int) -> tuple[np.ndarray, np.ndarray]:
-    """Rooms with a box or two in each. The last room has one door, with a box in it if it is wide."""
+    """Rooms with boxes in each. The last has one door, with a box in it if it is wide."""
     across = np.arange(size) % ROOM
     is_wall = across < 3
     is_door = (across >= 40) & (across < 60)

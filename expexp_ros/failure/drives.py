@@ -81,8 +81,10 @@ class Drives:
         self._describe = describe
         self._executor = executor
         self._steps: deque[Goal] = deque(maxlen=MAX_STEPS)
-        self._latest: _Watch | None = None
+        self._current: list[_Watch] = []
+        """The drives that are running, or that no other has followed yet."""
         self._open: list[_Watch] = []
+        """Those that are still being looked at."""
 
     @property
     def due(self) -> float:
@@ -95,33 +97,37 @@ class Drives:
     def feed(self, attempt: Attempt) -> None:
         goal = attempt.goal
         self._steps.append(goal)
-        watch = self._latest
-        if watch and watch.task is attempt and goal.status != "active":
-            self._end(watch)
-        elif goal.status == "active" and self._catalogue.entry(goal).drives:
+        if goal.status != "active":
+            for watch in [each for each in self._open if each.task is attempt]:
+                self._end(watch)
+        elif self._catalogue.entry(goal).drives:
             self._start(attempt)
 
     def _start(self, attempt: Attempt) -> None:
         goal = attempt.goal
-        watch = self._latest
-        if watch:
-            task = watch.task
-            is_same = goal.action == task.goal.action
-            is_retry = is_same and self._catalogue.entry(goal).retried != "never"
-            in_time = goal.time - task.ended < (PREEMPTION_SECONDS if is_retry else 0)
-            if in_time and (is_same or self._catalogue.runs(goal, task.goal)):
-                task.is_examined = False
+        for watch in self._current:
+            if self._carries_on(watch.task, goal):
+                watch.task.is_examined = False
                 watch.task = attempt
                 watch.due = min(watch.due, goal.time + LOOK_SECONDS)
                 self._open = [*(each for each in self._open if each is not watch), watch]
                 return
-            if goal.time - task.ended < GRACE_SECONDS and self._catalogue.runs(task.goal, goal):
+            is_late = goal.time - watch.task.ended >= GRACE_SECONDS
+            if self._catalogue.runs(watch.task.goal, goal) and not is_late:
                 return
+        for watch in [each for each in self._current if each.task.ended < inf]:
             watch.until = goal.time - POLL_SECONDS
             watch.due = min(watch.due, goal.time)
-            watch.standing = None if task.goal.status == "active" else watch.standing
-        self._latest = _Watch(attempt, goal.time + LOOK_SECONDS)
-        self._open.append(self._latest)
+            self._current.remove(watch)
+        self._current.append(_Watch(attempt, goal.time + LOOK_SECONDS))
+        self._open.append(self._current[-1])
+
+    def _carries_on(self, task: Attempt, goal: Goal) -> bool:
+        """Whether a goal replaces a task, tries it again, or is its parent and was heard late."""
+        if goal.action != task.goal.action:
+            return task.ended == inf and self._catalogue.runs(goal, task.goal)
+        is_retried = self._catalogue.entry(goal).retried != "never"
+        return goal.time - task.ended < (PREEMPTION_SECONDS if is_retried else 0)
 
     def _end(self, watch: _Watch) -> None:
         task = watch.task
@@ -141,17 +147,16 @@ class Drives:
         """Start afresh, because the clock has jumped back."""
         self._steps.clear()
         self._open = []
-        self._latest = None
+        self._current = []
 
     def settle(self, now: float, is_last: bool = False) -> Iterator[Incident]:
         """The incidents of drives that have not aborted. An abort gets its `findings` instead."""
         for watch in [each for each in self._open if is_last or each.due <= now]:
-            is_over = is_last or watch.until < inf
-            if is_over and watch.task.goal.status == "active":
+            if is_last and watch.task.goal.status == "active":
                 self._close(watch)
                 continue
             if is_last or not watch.look:
-                watch.look = self._look(watch, now, is_over)
+                watch.look = self._look(watch, now, is_last or watch.until < inf)
             drive, future = watch.look
             if not (future.done() or is_last):
                 watch.due = now + POLL_SECONDS
@@ -256,7 +261,7 @@ class Drives:
             failure_id=incident.failure_id + (f"/{len(watch.told) + 1}" if watch.told else ""),
             findings=findings.causes,
             is_stuck=drive.status == "active",
-            stands=lambda: watch.standing is told and watch is self._latest,
+            stands=lambda: watch.standing is told and watch in self._current,
         )
         told = _Told(self._name(root), root.position or findings.robot_at, incident, drive.now)
         watch.task.was_stuck = True

@@ -28,6 +28,7 @@ REPORT_SECONDS = 5.0
 """How long before a report its cause is looked for."""
 STARTUP_ACTION = "bringup"
 _COSTMAP_PARENT = re.compile(r"/\w*costmap(?=/)")
+MAX_GAP_SECONDS = 60.0
 MAX_REPORTS = 1024
 
 
@@ -115,14 +116,24 @@ class IncidentFinder:
     def advance(self, now: float) -> list[Incident]:
         """The incidents that have come to count by `now`. A clock that jumps back starts afresh."""
         jumped_back = now < self._time - LATE_SECONDS
+        incidents = self.flush() if jumped_back else self._catch_up(now)
         self._time = now
         if not jumped_back:
-            return self._settle(now) if now >= self.due else []
-        incidents = self.flush()
+            return incidents
         self._history.clear()
         for robot in self._robots.values():
             robot.goals.forget()
             robot.drives.forget()
+        return incidents
+
+    def _catch_up(self, now: float) -> list[Incident]:
+        """Between two events of a log, go through the times at which a live node would wake."""
+        incidents = []
+        while self.due <= now:
+            self._time = now if self._executor else max(self.due, self._time, now - MAX_GAP_SECONDS)
+            incidents += self._settle(self._time)
+            if self._time == now:
+                break
         return incidents
 
     def flush(self) -> list[Incident]:
@@ -306,7 +317,9 @@ class IncidentFinder:
         incidents: list[Incident] = []
         for robot in self._robots.values():
             if robot.due <= now:
-                said_at = now if now < inf else max(self._time, min(robot.due, self._time + 5))
+                said_at = (
+                    now if now < inf else max(self._time, robot.due if robot.due < inf else -inf)
+                )
                 incidents += [replace(each, said_at=said_at) for each in self._take(robot, now)]
                 self._schedule(robot)
         self.due = min((robot.due for robot in self._robots.values()), default=inf)

@@ -150,7 +150,7 @@ class _Search:
         if blockage:
             return blockage
         passage = self._find_narrows(others, start, goal)
-        return passage and Blockage("passage_looks_narrow", passage.middle, passage=passage)
+        return Blockage("passage_looks_narrow", passage.middle, (), passage) if passage else None
 
     def _find_things(self, start: Cell, goal: Cell, cleared: np.ndarray) -> Blockage | None:
         """The fewest and smallest things whose removal opens a route."""

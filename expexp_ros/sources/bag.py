@@ -83,9 +83,7 @@ def read_bag(name: str, files: list[Path], translator: Translator, warn: Warn) -
             if key not in handlers:
                 handlers[key] = _choose_handler(topic, translator, start)
                 if topic.name.endswith(STATUS_SUFFIX):  # A new robot's topics may now be wanted.
-                    handlers = {
-                        known: each for known, each in handlers.items() if each or known == key
-                    }
+                    handlers = {k: v for k, v in handlers.items() if k[0].endswith(STATUS_SUFFIX)}
             handler = handlers[key]
             if handler:
                 try:

@@ -147,7 +147,7 @@ def test_a_bring_up_that_waits_for_a_pose_is_told_once_until_the_navigator_is_ac
     assert not find(waiting("map", 10))
     story = waiting("map", 20), log(18, "tug.bt_navigator", REJECTS)
     (told,) = find(*story)
-    assert (told.robot_id, told.said_at, told.stands()) == ("tug", 15.5, True)
+    assert (told.robot_id, told.said_at, told.stands()) == ("tug", 15.0, True)
     (told,) = find(*story, [Lifecycle(21, "/tug/bt_navigator", True)])
     assert not told.stands()
 

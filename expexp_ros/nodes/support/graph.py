@@ -84,6 +84,8 @@ class GraphSource:
         read_state = partial(self._read, [partial(translator.read_state, self._fleet.root)])
         self.states = Listener(node, TaskState, state_topic, qos.STREAM, read_state, STATE_BATCH)
         self._listeners: dict[str, Listener] = {}
+        self._readers: dict[str, tuple[str, list[Reader]]] = {}
+        """Each followed topic's type, and what is read from it."""
         self._wiring: dict[str, Wiring] = {}
         self._unwanted: set[tuple[str, ...]] = set()
         self._absences: dict[str, int] = {}
@@ -148,14 +150,18 @@ class GraphSource:
         self._started = min(self._started or now, now)
         if not self._started:
             return  # Simulated time has not begun.
+        known = len(self.actions)
         for action, (kind, *_) in get_action_names_and_types(self._node):
             if action not in self.actions and self._fleet.covers(action):
                 self._fleet.add(action)
-                self._unwanted.clear()
                 self.actions[action] = ActionWatcher(
                     self._node, action, kind, self._started, self.emit
                 )
                 self.emit(Server(now, action))
+        if len(self.actions) > known:  # A new robot gives its topics further meanings.
+            self._unwanted.clear()
+            for topic, (kind, _) in self._readers.items():
+                self._readers[topic] = kind, self._translator.readers(topic, kind)
         for watcher in self.actions.values():
             watcher.check_server()
         for topic, kinds in self._node.get_topic_names_and_types():
@@ -195,8 +201,10 @@ class GraphSource:
         latched = all(offer.durability == DurabilityPolicy.TRANSIENT_LOCAL for offer in offers)
         if latched and self._translator.holds_a_value(topic, kind):
             profile.durability = DurabilityPolicy.TRANSIENT_LOCAL
-        read = partial(self._read, self._translator.readers(topic, kind))
-        self._listeners[topic] = Listener(self._node, interface, topic, profile, read)
+        self._readers[topic] = kind, self._translator.readers(topic, kind)
+        self._listeners[topic] = Listener(
+            self._node, interface, topic, profile, lambda m: self._read(self._readers[topic][1], m)
+        )
 
     def _read(self, readers: list[Reader], message: Any) -> None:
         now = self._node.now()

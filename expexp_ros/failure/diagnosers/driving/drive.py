@@ -108,6 +108,11 @@ class Drive:
         return seconds * sum(speeds) / len(speeds) if speeds else 0.0
 
     @property
+    def is_heard(self) -> bool:
+        """False while nothing at all comes, as when a simulation is paused or the link is down."""
+        return any(self.now - each.time < HALT_SECONDS for each in self.incident.events)
+
+    @property
     def dithers(self) -> bool:
         """Whether the robot has stayed near one spot for a long while."""
         lasted = min(self.now, self.ended) - self.started

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from expexp_ros.failure.diagnosers.driving import motion, sensing, software
 from expexp_ros.failure.diagnosers.driving.drive import Drive
-from expexp_ros.failure.diagnosers.driving.way import CONTROLLER_FAILS, Way
+from expexp_ros.failure.diagnosers.driving.way import CONTROLLER_IS_HINDERED, Way
 from expexp_ros.failure.incident import Diagnosis
 from expexp_ros.task.spatial import Point
 
@@ -73,10 +73,20 @@ def _check_way_and_motion(drive: Drive, way: Way | None) -> Iterator[Diagnosis]:
         had_route = any(succeeded for _, succeeded in drive.plans)
         came_near = had_route and all(each.cause.startswith("start") for each in causes)
         causes.insert(0 if came_near else len(causes), stop)
-    yield from causes
-    yield from motion.check_chain(drive, chain)
-    if way:
-        yield from way.check_route_ahead()
-        complains = drive.logged(CONTROLLER_FAILS.replace("|Failed to make progress", ""))
-        if not (complains or drive.lacks_route) and motion.never_drives(drive, chain):
-            yield from [Diagnosis("controller_misconfigured")] if way.is_clear_ahead() else ()
+    causes += motion.check_chain(drive, chain)
+    causes += way.check_route_ahead() if way else []
+    yield from causes or _check_idle_controller(drive, way, chain)
+
+
+def _check_idle_controller(
+    drive: Drive, way: Way | None, chain: motion.Chain
+) -> Iterator[Diagnosis]:
+    """There is a route and no complaint that says why, but no command to drive either."""
+    if drive.lacks_route or any(map(chain.moves, chain.topics)) and not drive.dithers:
+        return
+    ailing = sensing.ailing_sensors(drive)
+    if ailing and drive.dithers and drive.is_heard:
+        yield from ailing
+    is_unhindered = not (ailing or drive.logged(CONTROLLER_IS_HINDERED))
+    if way and is_unhindered and motion.never_drives(drive, chain) and way.is_clear_ahead():
+        yield Diagnosis("controller_misconfigured")

@@ -43,12 +43,11 @@ def check_sensing(drive: Drive) -> Iterator[Diagnosis]:
     safety = drive.incident.recent(Safety)[-1:]
     held = any(each.zone == INVALID_SOURCE for each in safety)
     complaint = drive.logged(COMPLAINT, COMPLAINT_SECONDS)
-    if not (held or complaint):
+    if not ((held or complaint) and (drive.is_heard or drive.status != "active")):
         return
     quotes = [drive.quote(complaint[0])] if complaint else []
-    faults = list(check_sensors(drive.incident, drive.catalogue, STALE_SECONDS))
-    for fault in faults or [*_check_transforms(drive), *_check_sources(drive)]:
-        yield replace(fault, decisive=True, evidence=[*fault.evidence, *quotes])
+    for fault in ailing_sensors(drive) or [*_check_transforms(drive), *_check_sources(drive)]:
+        yield replace(fault, evidence=[*fault.evidence, *quotes])
 
 
 def _silent(drive: Drive, sensor: str, topic: str, seconds: float) -> Diagnosis:
@@ -92,12 +91,13 @@ def check_map_and_pose(drive: Drive) -> Iterator[Diagnosis]:
     if no_map and not any(succeeded for _, succeeded in drive.plans):
         yield Diagnosis("no_map", evidence=[drive.quote(no_map[0])])
     no_pose = drive.logged(NO_POSE, COMPLAINT_SECONDS)
-    if no_pose and not drive.scene.pose and not _sensors_are_ailing(drive):
+    if no_pose and not drive.scene.pose and not ailing_sensors(drive):
         yield Diagnosis("not_localized", evidence=[drive.quote(no_pose[0])])
 
 
-def _sensors_are_ailing(drive: Drive) -> bool:
-    return any(check_sensors(drive.incident, drive.catalogue, STALE_SECONDS))
+def ailing_sensors(drive: Drive) -> list[Diagnosis]:
+    faults = check_sensors(drive.incident, drive.catalogue, STALE_SECONDS)
+    return [replace(fault, decisive=True) for fault in faults]
 
 
 def check_position(drive: Drive) -> Iterator[Diagnosis]:

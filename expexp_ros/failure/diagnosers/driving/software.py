@@ -106,9 +106,8 @@ def check_silence(drive: Drive) -> Iterator[Diagnosis]:
     beats = [*_beats(drive, "controller"), *_beats(drive, "planner")]
     last = max((each.time for each in [*beats, *drive.logs, *drive.steps]), default=inf)
     has_footprints = any(isinstance(each, Footprint) for each in beats)
-    others_go_on = any(drive.now - each.time < 1 for each in drive.incident.events)
     is_silent = has_footprints and drive.now - last > GONE_SECONDS
-    if drive.status == "active" and is_silent and others_go_on:
+    if drive.status == "active" and is_silent and drive.is_heard:
         yield blame(drive, "server_gone", "")
 
 

@@ -18,10 +18,11 @@ from expexp_ros.navigation.passages import measure_passage
 from expexp_ros.task.mapping import Value
 from expexp_ros.task.spatial import LETHAL, Grid, Point
 
-CONTROLLER_FAILS = (
-    r"detected collision ahead|patience exceeded|No valid trajectories|Failed to make progress"
+CONTROLLER_IS_HINDERED = (
+    r"detected collision ahead|patience exceeded|No valid trajectories"
     r"|Optimizer fail|[Cc]ollision detected|Could not find a legal trajectory"
 )
+CONTROLLER_FAILS = f"{CONTROLLER_IS_HINDERED}|Failed to make progress"
 CONTROLLER_SECONDS = 8.0
 STALE_SECONDS = 4.0
 """A costmap that is older is being sent as updates which cannot be read, so scans stand in."""
