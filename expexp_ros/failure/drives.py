@@ -4,12 +4,13 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future
 from dataclasses import dataclass, field, replace
-from math import dist, inf
+from math import inf
 
 from expexp_ros.failure.diagnosers.driving.drive import Drive
 from expexp_ros.failure.diagnosers.driving.examiner import Findings, examine
 from expexp_ros.failure.goals import PREEMPTION_SECONDS, Attempt, Goals
 from expexp_ros.failure.incident import GRACE_SECONDS, Diagnosis, Incident
+from expexp_ros.failure.sightings import Sightings, are_near
 from expexp_ros.navigation.places import Places
 from expexp_ros.task.catalogue import Catalogue
 from expexp_ros.task.events import Goal
@@ -19,23 +20,11 @@ LOOK_SECONDS = 0.5
 BUSY_SHARE = 0.3
 """Where looks are slow, as on a very large map, they take no more than this share of the time."""
 POLL_SECONDS = 0.01
-LAPSE_SECONDS = 1.2
-"""A cause may be out of sight this long, as when Nav2 clears a costmap, and still count as one."""
 OUTDATED_SECONDS = 5.0
 """A told cause that has been out of sight this long gives way to another."""
-SAME_SPOT = 0.5
 SAME_PLACE = 1.5
 MAX_STEPS = 256
 MAX_TOLD = 16
-
-
-@dataclass(eq=False)
-class _Sighting:
-    """A cause that has been found at each look from `first` to `last`."""
-
-    cause: Diagnosis
-    first: float
-    last: float
 
 
 @dataclass(eq=False)
@@ -52,12 +41,11 @@ class _Watch:
 
     task: Attempt
     due: float
+    sightings: Sightings
     until: float = inf
     look: tuple[Drive, Future[Findings]] | None = None
-    sightings: dict[str, _Sighting] = field(default_factory=dict)
     told: deque[_Told] = field(default_factory=lambda: deque(maxlen=MAX_TOLD))
     standing: _Told | None = None
-    looked_at: float = -inf
     withdrawn_at: float = -inf
 
 
@@ -119,7 +107,7 @@ class Drives:
             watch.until = goal.time - POLL_SECONDS
             watch.due = min(watch.due, goal.time)
             self._current.remove(watch)
-        self._current.append(_Watch(attempt, goal.time + LOOK_SECONDS))
+        self._current.append(_Watch(attempt, goal.time + LOOK_SECONDS, Sightings(self._catalogue)))
         self._open.append(self._current[-1])
 
     def _carries_on(self, task: Attempt, goal: Goal) -> bool:
@@ -152,9 +140,6 @@ class Drives:
     def settle(self, now: float, is_last: bool = False) -> Iterator[Incident]:
         """The incidents of drives that have not aborted. An abort gets its `findings` instead."""
         for watch in [each for each in self._open if is_last or each.due <= now]:
-            if is_last and watch.task.goal.status == "active":
-                self._close(watch)
-                continue
             if is_last or not watch.look:
                 watch.look = self._look(watch, now, is_last or watch.until < inf)
             drive, future = watch.look
@@ -184,8 +169,10 @@ class Drives:
         return drive, done
 
     def _judge(self, watch: _Watch, drive: Drive, findings: Findings) -> Iterator[Incident]:
-        self._note(watch, drive.now, findings)
+        watch.sightings.note(drive.now, findings.causes)
         standing = watch.standing
+        if standing and standing.name in map(self._name, findings.causes):
+            standing.last_seen = drive.now
         root = next(iter(findings.causes), None)
         unseen_for = drive.now - standing.last_seen if standing else inf
         if drive.status in ("aborted", "lost"):
@@ -195,31 +182,22 @@ class Drives:
         if 0 < unseen_for < inf and (findings.makes_progress or drive.status == "succeeded"):
             watch.standing = None
             watch.withdrawn_at = drive.now
-        if drive.status == "succeeded":
+        if drive.status == "succeeded" or drive.is_last:
             self._close(watch)
         if not root or (watch.standing and unseen_for < OUTDATED_SECONDS):
             return
-        lasted = drive.now - watch.sightings[self._name(root)].first
-        if drive.status == "succeeded" or lasted >= self._catalogue.causes[root.cause].patience:
+        ends_failing = drive.is_last and self._failing_steps(watch.task)
+        if drive.status == "succeeded" or ends_failing or watch.sightings.stays(root):
             yield from self._tell(watch, drive, findings)
 
     def _name(self, cause: Diagnosis) -> str:
         return self._catalogue.published_name(cause.cause)
 
-    def _note(self, watch: _Watch, now: float, findings: Findings) -> None:
-        """Keep count of how long each cause has been there. One that has moved is a new one."""
-        since = min(now - LAPSE_SECONDS, watch.looked_at)
-        kept = {name: each for name, each in watch.sightings.items() if each.last >= since}
-        watch.looked_at = now
-        watch.sightings = {} if findings.makes_progress and not findings.causes else kept
-        for cause in reversed(findings.causes):
-            name = self._name(cause)
-            before = kept.get(name)
-            stayed = before and _are_near(before.cause.position, cause.position, SAME_SPOT)
-            watch.sightings[name] = before if before and stayed else _Sighting(cause, now, now)
-            watch.sightings[name].last = now
-            if watch.standing and watch.standing.name == name:
-                watch.standing.last_seen = now
+    def _failing_steps(self, task: Attempt) -> list[Goal]:
+        """The aborts during a task that no other goal of the same action has followed."""
+        latest = {step.action: step for step in self._steps if step.time >= task.started}
+        latest.pop(task.goal.action, None)
+        return [step for step in latest.values() if step.status == "aborted"]
 
     def _earlier(self, watch: _Watch, findings: Findings) -> _Told | None:
         """What was told of the same cause at the same place, earlier in this drive."""
@@ -227,16 +205,14 @@ class Drives:
         place = root.position or findings.robot_at
         same = (each for each in watch.told if each.name == self._name(root))
         anywhere = self._name(root) == "mislocalized"
-        return next((e for e in same if anywhere or _are_near(e.place, place, SAME_PLACE)), None)
+        return next((e for e in same if anywhere or are_near(e.place, place, SAME_PLACE)), None)
 
     def _conclude(self, watch: _Watch, findings: Findings, unseen_for: float) -> None:
         """An abort is the incident that was told, unless it has come of something else."""
         task = watch.task
         earlier = self._earlier(watch, findings) if findings.causes else None
         goes_on = watch.standing and not (findings.causes and unseen_for >= OUTDATED_SECONDS)
-        latest = {step.action: step for step in self._steps if step.time >= task.started}
-        latest.pop(task.goal.action, None)
-        failures = [step.time for step in latest.values() if step.status == "aborted"]
+        failures = [step.time for step in self._failing_steps(task)]
         adds_nothing = not findings.causes and max(failures, default=inf) <= watch.withdrawn_at
         task.was_told = bool(earlier or goes_on or adds_nothing)
         task.findings = findings.causes
@@ -268,7 +244,3 @@ class Drives:
         watch.told.append(told)
         watch.standing = told
         yield incident
-
-
-def _are_near(one: Point | None, other: Point | None, metres: float) -> bool:
-    return not (one and other) or dist(one, other) <= metres

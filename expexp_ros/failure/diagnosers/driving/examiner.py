@@ -41,9 +41,10 @@ def _find_causes(drive: Drive, awaits_server: bool) -> Iterator[Diagnosis]:
     scene = drive.scene
     way = Way(drive, scene.costmap, scene.position) if scene.costmap and scene.position else None
     if drive.status == "succeeded" or drive.makes_progress:
-        lost = list(sensing.check_position(drive))
-        arrived = way and drive.status == "succeeded"
-        yield from lost or (way.check_arrival() if way and arrived else ())
+        found = list(sensing.check_position(drive))
+        if way and not found:
+            found += way.check_forgotten() if drive.makes_progress else way.check_arrival()
+        yield from found
         return
     # With one of these wrong, the costmap and the commands show only its effects.
     for check in (
@@ -66,7 +67,7 @@ def _find_causes(drive: Drive, awaits_server: bool) -> Iterator[Diagnosis]:
 def _check_way_and_motion(drive: Drive, way: Way | None) -> Iterator[Diagnosis]:
     chain = motion.Chain(drive)
     zone = motion.holding_zone(drive, chain)
-    causes = list(way.check_route()) if way else []
+    causes = list(way.check_route() if drive.lacks_route else way.check_forgotten()) if way else []
     if zone is not None:
         stop = way.check_zone(zone) if way else Diagnosis("safety_stop", {"zone": zone})
         # What has come so near that the robot cannot plan from there stopped it first.
@@ -82,7 +83,7 @@ def _check_idle_controller(
     drive: Drive, way: Way | None, chain: motion.Chain
 ) -> Iterator[Diagnosis]:
     """There is a route and no complaint that says why, but no command to drive either."""
-    if drive.lacks_route or any(map(chain.moves, chain.topics)) and not drive.dithers:
+    if drive.lacks_route or (any(map(chain.moves, chain.topics)) and not drive.dithers):
         return
     ailing = sensing.ailing_sensors(drive)
     if ailing and drive.dithers and drive.is_heard:

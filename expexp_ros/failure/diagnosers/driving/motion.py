@@ -13,6 +13,7 @@ from expexp_ros.failure.incident import Diagnosis
 from expexp_ros.task.events import Safety, Velocity, Wiring
 
 WINDOW_SECONDS = 1.0
+FRESH_SECONDS = 0.3
 STILL_SECONDS = 1.8
 """A base may take this long to release its brakes and get going."""
 IDLE_SECONDS = 4.0
@@ -62,6 +63,11 @@ class Chain:
         lately = self.lately(topic)
         return 2 * sum(map(is_moving, lately)) > len(lately)
 
+    def is_flowing(self, topic: str) -> bool:
+        return any(
+            is_moving(c) and self._until - c.time < FRESH_SECONDS for c in self.lately(topic)
+        )
+
     def feeder(self, index: int) -> str:
         """The node that passes the commands on to the topic at `index`, if that is known."""
         before, after = (self.wiring.get(self.topics[i]) for i in (index - 1, index))
@@ -107,7 +113,7 @@ def check_chain(drive: Drive, chain: Chain) -> Iterator[Diagnosis]:
     if not chain.topics or drive.travelled(WINDOW_SECONDS) >= HALT_METRES:
         return
     loss = _first_loss(chain)
-    if loss:
+    if loss and chain.is_flowing(chain.topics[loss - 1]):
         yield from _check_loss(drive, chain, loss)
     elif chain.moves(chain.topics[-1]):
         yield from _check_base(drive, chain)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
-from math import dist
+from math import dist, inf
 
 import numpy as np
 
@@ -34,6 +34,7 @@ ZONE_METRES = 1.2
 LOOKAHEAD_METRES = 1.5
 CLEARANCE = 0.1
 SETUP_SECONDS = 3.0
+FORGOTTEN_SECONDS = 2.0
 
 
 class Way:
@@ -101,7 +102,7 @@ class Way:
     def check_route(self) -> Iterator[Diagnosis]:
         """Why the planner finds no route."""
         goal = self._drive.goal
-        if not (goal and self._drive.lacks_route):
+        if not goal:
             return
         layers = self._layers
         blockage = find_blockage(layers, self._start, goal)
@@ -115,6 +116,28 @@ class Way:
             yield self._word(blockage, layers)
         elif not blockage and self._has_always_had_room(goal, outer):
             yield Diagnosis("planner_misconfigured")
+
+    def check_forgotten(self) -> Iterator[Diagnosis]:
+        """After a failure Nav2 clears its costmap, and finds a route through what it has forgotten.
+
+        The costmaps from before and after, laid over each other, show what it was up against.
+        """
+        drive = self._drive
+        failed_at = max((time for time, succeeded in drive.plans if not succeeded), default=-inf)
+        if not (drive.goal and self._scene.map and drive.now - failed_at < FORGOTTEN_SECONDS):
+            return
+        latest = self._costmap
+        grids = drive.incident.recent(Grid, latest.topic)
+        same = [
+            g.cells
+            for g in grids
+            if (g.origin, g.cells.shape) == (latest.origin, latest.cells.shape)
+        ]
+        layers = Layers(self._scene, replace(latest, cells=np.maximum.reduce(same)))
+        layers.marks &= latest.cells == LETHAL
+        blockage = find_blockage(layers, self._start, drive.goal)
+        if blockage and blockage.kind in ("path_blocked", "goal_occupied"):
+            yield self._word(blockage, layers)
 
     def _has_always_had_room(self, goal: Point, radius: float) -> bool:
         """Whether the planner failed each time, and once between costmaps with a wide route."""

@@ -1,0 +1,71 @@
+"""Tell a cause that stays from one that passes, over the looks at one drive."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import dist, inf
+
+from expexp_ros.failure.incident import Diagnosis
+from expexp_ros.task.catalogue import Catalogue
+from expexp_ros.task.spatial import Point
+
+LAPSE_SECONDS = 1.2
+"""A cause may be out of sight this long and still count as the same."""
+MEMORY_SECONDS = 120.0
+"""The same for a thing at one spot. Nav2 forgets it when it clears a costmap, and wanders off."""
+SAME_SPOT = 0.5
+
+
+@dataclass
+class _Sighting:
+    name: str
+    spot: Point | None
+    first: float
+    last: float
+    seconds: float = 0.0
+    """How long it has been in sight."""
+
+
+class Sightings:
+    """Keeps count of how long each cause has been found. One that has moved is another."""
+
+    def __init__(self, catalogue: Catalogue) -> None:
+        self._catalogue = catalogue
+        self._sightings: list[_Sighting] = []
+        self._looked_at = -inf
+
+    def note(self, now: float, causes: Sequence[Diagnosis]) -> None:
+        self._sightings = [
+            each
+            for each in self._sightings
+            if each.last == self._looked_at
+            or now - each.last <= (MEMORY_SECONDS if each.spot else LAPSE_SECONDS)
+        ]
+        for cause in causes:
+            sighting = self._find(cause)
+            if not sighting:
+                name = self._catalogue.published_name(cause.cause)
+                self._sightings.append(_Sighting(name, cause.position, now, now))
+                continue
+            if sighting.last == self._looked_at:
+                sighting.seconds += now - sighting.last
+            sighting.last = now
+        self._looked_at = now
+
+    def stays(self, cause: Diagnosis) -> bool:
+        """Whether a cause has been in sight for its `patience`, or on and off for twice that."""
+        sighting = self._find(cause)
+        patience = self._catalogue.causes[cause.cause].patience
+        if not sighting:
+            return False
+        has_returned = sighting.spot and sighting.last - sighting.first >= 2 * patience
+        return bool(has_returned) or round(sighting.seconds, 3) >= patience
+
+    def _find(self, cause: Diagnosis) -> _Sighting | None:
+        name = self._catalogue.published_name(cause.cause)
+        same = (each for each in self._sightings if each.name == name)
+        return next((each for each in same if are_near(each.spot, cause.position, SAME_SPOT)), None)
+
+
+def are_near(one: Point | None, other: Point | None, metres: float) -> bool:
+    """A place that is not known may be anywhere."""
+    return not (one and other) or dist(one, other) <= metres
