@@ -49,13 +49,13 @@ causes:
   start_by_thing:
     <<: *blocked
     published_as: start_occupied
-    because: I stand too close to something to plan from here, {where}
+    because: I stand too close to something to set off, {where}
     recovery: Please move it away from me.
     target: robot
     evidence: My sensors see something at ({x}, {y}) that my map lacks.
   start_by_wall:
     published_as: start_occupied
-    because: I stand too close to a wall to plan from here, {where}
+    because: I stand too close to a wall to set off, {where}
     recovery: Please move me away from it.
     verb: move
     target: robot

@@ -46,6 +46,8 @@ class _Watch:
     look: tuple[Drive, Future[Findings]] | None = None
     told: deque[_Told] = field(default_factory=lambda: deque(maxlen=MAX_TOLD))
     standing: _Told | None = None
+    last_found: tuple[float, Findings] = (-inf, Findings())
+    """Nav2 may clear its costmap as it gives up, so what was found just before still counts."""
     withdrawn_at: float = -inf
 
 
@@ -173,11 +175,16 @@ class Drives:
         standing = watch.standing
         if standing and standing.name in map(self._name, findings.causes):
             standing.last_seen = drive.now
+        if findings.causes:
+            watch.last_found = drive.now, findings
         root = next(iter(findings.causes), None)
         unseen_for = drive.now - standing.last_seen if standing else inf
         if drive.status in ("aborted", "lost"):
             if root or drive.is_last or not findings.undecided:
-                self._conclude(watch, findings, unseen_for)
+                found_at, last = watch.last_found
+                is_recent = drive.ended - found_at < GRACE_SECONDS + LOOK_SECONDS
+                holds = is_recent and not root and last.causes[0].position
+                self._conclude(watch, last if holds else findings, unseen_for)
             return
         if 0 < unseen_for < inf and (findings.makes_progress or drive.status == "succeeded"):
             watch.standing = None

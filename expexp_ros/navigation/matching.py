@@ -12,7 +12,8 @@ from expexp_ros.navigation.masks import inflate, window_around
 from expexp_ros.navigation.scene import Scene
 from expexp_ros.task.spatial import LETHAL, Grid, Scan
 
-BEAMS = 90
+BEAMS = 120
+SPACING = 0.25
 MIN_BEAMS = 20
 MIN_RANGE = 0.6
 """Nearer returns may be the robot's own body, or someone beside it."""
@@ -48,8 +49,7 @@ class Match:
 
 def match_scan(scene: Scene, scan: Scan) -> Match | None:
     """The best match near the believed pose. None if that, or the scan, tells too little."""
-    ends = _beam_ends(scan, MIN_RANGE, MAX_RANGE)
-    ends = ends[:: 1 + len(ends) // BEAMS]
+    ends = _thin_out(_beam_ends(scan, MIN_RANGE, MAX_RANGE))
     poses = _possible_poses(scene, scan)
     if not (scene.map and poses and len(ends) >= MIN_BEAMS):
         return None
@@ -61,6 +61,13 @@ def match_scan(scene: Scene, scan: Scan) -> Match | None:
             break
     share, refined, believed = best
     return Match(share, walls.share_crossed(refined[:2, 3], move(ends, refined)), believed)
+
+
+def _thin_out(ends: np.ndarray) -> np.ndarray:
+    """Points at even steps along what is seen. Else a near surface would outweigh all others."""
+    squares = np.floor(ends / SPACING).astype(int) @ (1, 2**16)
+    kept = ends[np.sort(np.unique(squares, return_index=True)[1])]
+    return kept[:: 1 + len(kept) // BEAMS]
 
 
 def _beam_ends(scan: Scan, nearest: float, farthest: float) -> np.ndarray:
@@ -125,12 +132,13 @@ class _Walls:
         return self._look_up(np.exp(-0.5 * (metres / spread) ** 2), ends).mean(axis=-1)
 
     def share_crossed(self, origin: np.ndarray, ends: np.ndarray) -> float:
+        """A beam that ends on a wall is left out, since it may only have grazed another."""
         beams = ends - origin
         lengths = np.linalg.norm(beams, axis=1, keepdims=True)
         steps = np.arange(0, lengths.max(), self._grid.resolution / 2)
         points = origin + (beams / lengths)[:, None] * steps[:, None]
         crossed = self._look_up(self._solid, points) & (steps < lengths - BEYOND)
-        return float(crossed.any(axis=1).mean())
+        return float((crossed.any(axis=1) & ~self._look_up(self._near, ends)).mean())
 
 
 def _refine(walls: _Walls, ends: np.ndarray, pose: np.ndarray) -> tuple[float, np.ndarray]:

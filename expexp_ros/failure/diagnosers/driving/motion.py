@@ -14,6 +14,9 @@ from expexp_ros.task.events import Safety, Velocity, Wiring
 
 WINDOW_SECONDS = 1.0
 FRESH_SECONDS = 0.3
+RIM = 0.25
+THROTTLED = 0.25
+"""A collision monitor that lets less than this share of the speed through holds the robot."""
 STILL_SECONDS = 1.8
 """A base may take this long to release its brakes and get going."""
 IDLE_SECONDS = 4.0
@@ -63,6 +66,11 @@ class Chain:
         lately = self.lately(topic)
         return 2 * sum(map(is_moving, lately)) > len(lately)
 
+    def speed(self, topic: str) -> float:
+        """How fast the latest commands would move the robot's rim, in m/s."""
+        speeds = [each.linear + RIM * each.angular for each in self.lately(topic)]
+        return sum(speeds) / max(len(speeds), 1)
+
     def is_flowing(self, topic: str) -> bool:
         return any(
             is_moving(c) and self._until - c.time < FRESH_SECONDS for c in self.lately(topic)
@@ -90,8 +98,11 @@ def holding_zone(drive: Drive, chain: Chain) -> str | None:
     for safety in drive.incident.recent(Safety)[-1:]:
         if safety.action == "continue" or safety.zone == INVALID_SOURCE:
             return None
-        held = safety.action == "stop" or _first_loss(chain) is not None
-        return safety.zone if held and not chain.moves(chain.topics[-1]) else None
+        is_throttled = chain.speed(chain.topics[-1]) < THROTTLED * max(
+            map(chain.speed, chain.topics)
+        )
+        is_stopped = safety.action == "stop" and not chain.moves(chain.topics[-1])
+        return safety.zone if is_stopped or is_throttled else None
     loss = _first_loss(chain)
     by_monitor = loss and software.part_of(chain.feeder(loss)) == "collision_monitor"
     return "" if loss and by_monitor and _was_zeroed(chain, loss) else None

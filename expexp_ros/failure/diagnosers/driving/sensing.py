@@ -30,8 +30,8 @@ STALE_SECONDS = 1.0
 """When Nav2 complains, a shorter silence than usual is enough to name the sensor."""
 COMPARED_SECONDS = 1.5
 """Scans this far apart must both disagree with the map."""
-LOST_FIT = 0.55
-LOST_THROUGH = 0.2
+LOST_FIT = 0.58
+LOST_THROUGH = 0.12
 HOPELESS_FIT = 0.3
 """A robot that is stuck with so poor a fit is lost, even if its beams are only too short."""
 SAME_RANGE = 0.06

@@ -116,6 +116,14 @@ class Way:
             yield self._word(blockage, layers)
         elif not blockage and self._has_always_had_room(goal, outer):
             yield Diagnosis("planner_misconfigured")
+        elif not blockage:  # The planner has seen more than the last costmap shows.
+            yield from list(self._find_things(self._close_up)) or self.check_forgotten()
+
+    def _find_things(self, layers: Layers) -> Iterator[Diagnosis]:
+        goal = self._drive.goal
+        blockage = find_blockage(layers, self._start, goal) if goal and self._scene.map else None
+        if blockage and blockage.kind in ("path_blocked", "goal_occupied"):
+            yield self._word(blockage, layers)
 
     def check_forgotten(self) -> Iterator[Diagnosis]:
         """After a failure Nav2 clears its costmap, and finds a route through what it has forgotten.
@@ -124,7 +132,7 @@ class Way:
         """
         drive = self._drive
         failed_at = max((time for time, succeeded in drive.plans if not succeeded), default=-inf)
-        if not (drive.goal and self._scene.map and drive.now - failed_at < FORGOTTEN_SECONDS):
+        if min(drive.now, drive.ended) - failed_at > FORGOTTEN_SECONDS:
             return
         latest = self._costmap
         grids = drive.incident.recent(Grid, latest.topic)
@@ -135,9 +143,7 @@ class Way:
         ]
         layers = Layers(self._scene, replace(latest, cells=np.maximum.reduce(same)))
         layers.marks &= latest.cells == LETHAL
-        blockage = find_blockage(layers, self._start, drive.goal)
-        if blockage and blockage.kind in ("path_blocked", "goal_occupied"):
-            yield self._word(blockage, layers)
+        yield from self._find_things(layers)
 
     def _has_always_had_room(self, goal: Point, radius: float) -> bool:
         """Whether the planner failed each time, and once between costmaps with a wide route."""
@@ -183,10 +189,16 @@ class Way:
         thing = min(things, key=self._distance_to, default=None)
         wall = nearest(layers.walls, cell, reach)
         spot = tuple(layers.grid.points_at(np.array(wall)).tolist()) if wall else None
-        if thing and not (spot and self._distance_to(thing) > dist(spot, self._start) + 0.5):
-            return self._locate("thing_in_zone", thing.middle(self._start), **values)
-        if spot and self._scene.map and dist(spot, self._start) < self._radii(layers)[1] + 0.3:
-            return self._locate("wall_in_zone", spot, **values)
+        outer = self._radii(layers)[1]
+        to_wall = dist(spot, self._start) if spot and self._scene.map else inf
+        to_thing = self._distance_to(thing) if thing else inf
+        has_set_off = self._drive.travelled(self._drive.now - self._drive.started) > CLEARANCE
+        is_wedged = not has_set_off and min(to_wall, to_thing) < outer + layers.grid.resolution / 2
+        if thing and to_thing < to_wall + (0.0 if is_wedged else 0.5):
+            cause = "start_by_thing" if is_wedged else "thing_in_zone"
+            return self._locate(cause, thing.middle(self._start), **values)
+        if to_wall < outer + 0.3:
+            return self._locate("start_by_wall" if is_wedged else "wall_in_zone", spot, **values)
         return Diagnosis("safety_stop", values)
 
     def _distance_to(self, thing: Thing) -> float:
