@@ -207,16 +207,21 @@ causes:
     recovery: Please try again. If it keeps happening, have a technician check my computer's load.
     verb: retry
     patience: 6
-  planner_misconfigured:
+  planner_misconfigured: &set_up_wrongly
     published_as: bad_configuration
     because: my planner finds no route, although nothing is near me and my costmap shows a wide one
     recovery: Please have a technician check my planner's set-up.
     verb: call_technician
     target: configuration
-    patience: 0
   controller_misconfigured:
-    published_as: bad_configuration
+    <<: *set_up_wrongly
     because: my steering controller asks for no speed, although my route is free
     recovery: Please have a technician check its speed limits.
-    verb: call_technician
-    target: configuration
+  progress_check_too_strict:
+    <<: *set_up_wrongly
+    because: my steering controller gives up before I have had time to move
+    recovery: Please have a technician check the time that its progress checker allows.
+  goal_check_too_strict:
+    <<: *set_up_wrongly
+    because: I am at the destination, but never exactly enough for my steering controller
+    recovery: Please have a technician check the tolerances of its goal checker.

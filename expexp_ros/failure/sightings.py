@@ -62,8 +62,9 @@ class Sightings:
 
     def _find(self, cause: Diagnosis) -> _Sighting | None:
         name = self._catalogue.published_name(cause.cause)
+        metres = inf if name == "goal_occupied" else SAME_SPOT  # It is seen from all sides.
         same = (each for each in self._sightings if each.name == name)
-        return next((each for each in same if are_near(each.spot, cause.position, SAME_SPOT)), None)
+        return next((each for each in same if are_near(each.spot, cause.position, metres)), None)
 
 
 def are_near(one: Point | None, other: Point | None, metres: float) -> bool:

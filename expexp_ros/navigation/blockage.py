@@ -182,10 +182,8 @@ class _Search:
         return bool(len(room) < radius**2)
 
     def _covers_goal(self, thing: Thing) -> bool:
-        """A thing's unseen inside may hold the goal: it is taken to be as deep as it is wide."""
-        gap = np.linalg.norm(thing.points - self._goal_point, axis=1).min()
-        radius = (self._layers.radius + 1) * self._grid.resolution
-        return bool(gap <= max(radius, min(thing.width / 2 + MIN_PASSAGE, 0.9)))
+        gap = np.linalg.norm(thing.cells - self._goal, axis=1).min()
+        return bool(gap <= self._layers.radius + 1) or thing.may_cover(self._goal_point)
 
     def _blame(self, kind: Kind, things: list[Thing], main: Thing | None = None) -> Blockage:
         main = main or min(things, key=lambda each: dist(each.middle(self._robot), self._robot))

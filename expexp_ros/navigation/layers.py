@@ -23,6 +23,7 @@ GAP = 0.1
 """Marks with less than twice this between them are one thing."""
 MAX_DEPTH = 0.25
 """How far behind its visible face the middle of a thing is taken to be, at most."""
+MAX_REACH = 0.9
 MAX_RADIUS = 2.0
 
 
@@ -40,6 +41,11 @@ class Thing:
     def width(self) -> float:
         sample = self.points[:: 1 + len(self.points) // 200]
         return float(pdist(sample).max(initial=0.0))
+
+    def may_cover(self, point: Point) -> bool:
+        """Whether its unseen inside may hold a point. It is taken to be as deep as it is wide."""
+        gap = np.linalg.norm(self.points - point, axis=1).min()
+        return bool(gap <= min(self.width / 2 + WALL_MARGIN, MAX_REACH))
 
     def middle(self, seen_from: Point) -> Point:
         """A laser sees the near face alone, so the middle lies behind what was seen."""

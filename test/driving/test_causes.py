@@ -144,6 +144,17 @@ def test_a_controller_that_asks_for_no_speed_on_a_free_route_is_set_up_wrongly()
     assert fail(Robot(commands=(0.0,) * 3), at=7, until=8).cause == "bad_configuration"
 
 
+def test_a_controller_that_gives_up_at_once_has_too_strict_a_progress_check():
+    said = ("Received a goal, begin computing control effort.", "Failed to make progress")
+    lines = [log(time / 10, "controller_server", said[time % 2]) for time in range(20, 26)]
+    assert "before I have had time to move" in fail(Robot(), *lines, code=105).text
+
+
+def test_a_robot_that_hangs_about_on_its_goal_has_too_strict_a_goal_check():
+    lines = [log(time, "controller_server", "Failed to make progress") for time in (4, 9)]
+    assert "tolerances" in fail(Robot(x=6.9), *lines, at=10, until=11).recovery.text
+
+
 @pytest.mark.parametrize(
     ("changes", "cause", "words"),
     [

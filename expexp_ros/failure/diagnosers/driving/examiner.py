@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from expexp_ros.failure.diagnosers.driving import motion, sensing, software
 from expexp_ros.failure.diagnosers.driving.drive import Drive
-from expexp_ros.failure.diagnosers.driving.way import CONTROLLER_IS_HINDERED, Way
+from expexp_ros.failure.diagnosers.driving.settings import check_settings
+from expexp_ros.failure.diagnosers.driving.way import Way
 from expexp_ros.failure.incident import Diagnosis
 from expexp_ros.task.spatial import Point
 
@@ -76,18 +77,15 @@ def _check_way_and_motion(drive: Drive, way: Way | None) -> Iterator[Diagnosis]:
         causes.insert(0 if came_near else len(causes), stop)
     causes += motion.check_chain(drive, chain)
     causes += way.check_route_ahead() if way else []
-    yield from causes or _check_idle_controller(drive, way, chain)
+    yield from causes or _check_the_rest(drive, way, chain)
 
 
-def _check_idle_controller(
-    drive: Drive, way: Way | None, chain: motion.Chain
-) -> Iterator[Diagnosis]:
-    """There is a route and no complaint that says why, but no command to drive either."""
-    if drive.lacks_route or (any(map(chain.moves, chain.topics)) and not drive.dithers):
+def _check_the_rest(drive: Drive, way: Way | None, chain: motion.Chain) -> Iterator[Diagnosis]:
+    """There is a route, and neither a complaint nor the commands say what holds the robot up."""
+    if drive.lacks_route:
         return
     ailing = sensing.ailing_sensors(drive)
-    if ailing and drive.dithers and drive.is_heard:
+    if not ailing:
+        yield from check_settings(drive, chain, way)
+    elif drive.dithers and drive.is_heard:
         yield from ailing
-    is_unhindered = not (ailing or drive.logged(CONTROLLER_IS_HINDERED))
-    if way and is_unhindered and motion.never_drives(drive, chain) and way.is_clear_ahead():
-        yield Diagnosis("controller_misconfigured")

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
-from expexp_ros.failure.diagnosers.checks import check_motion, check_wiring, is_moving
+from expexp_ros.failure.diagnosers.checks import MIN_LINEAR, check_motion, check_wiring, is_moving
 from expexp_ros.failure.diagnosers.driving import software
 from expexp_ros.failure.diagnosers.driving.drive import HALT_METRES, Drive
 from expexp_ros.failure.diagnosers.driving.sensing import INVALID_SOURCE
@@ -19,7 +19,6 @@ THROTTLED = 0.25
 """A collision monitor that lets less than this share of the speed through holds the robot."""
 STILL_SECONDS = 1.8
 """A base may take this long to release its brakes and get going."""
-IDLE_SECONDS = 4.0
 _COMMANDS = re.compile(r"cmd|command")
 _SIDE_INPUTS = re.compile(r"teleop|joy|key|manual|dock|remote")
 _STAGES = (r"nav$|raw|controller$|_in$", r"smooth")
@@ -56,6 +55,11 @@ class Chain:
             return bool(is_command) or self.commands[topic][-1].named
 
         return sorted(filter(is_stage, list(self.commands)), key=_rank)
+
+    @property
+    def is_whole(self) -> bool:
+        """False if the last stage has published nothing, so that a bag does not show its topic."""
+        return bool(self.wiring) or _rank(self.topics[-1])[0] == len(_STAGES)
 
     def lately(self, topic: str) -> list[Velocity]:
         since = self._until - WINDOW_SECONDS
@@ -98,10 +102,9 @@ def holding_zone(drive: Drive, chain: Chain) -> str | None:
     for safety in drive.incident.recent(Safety)[-1:]:
         if safety.action == "continue" or safety.zone == INVALID_SOURCE:
             return None
-        is_throttled = chain.speed(chain.topics[-1]) < THROTTLED * max(
-            map(chain.speed, chain.topics)
-        )
-        is_stopped = safety.action == "stop" and not chain.moves(chain.topics[-1])
+        passed = chain.speed(chain.topics[-1]) if chain.is_whole else 0.0
+        is_throttled = passed < THROTTLED * max(map(chain.speed, chain.topics))
+        is_stopped = safety.action == "stop" and passed < MIN_LINEAR
         return safety.zone if is_stopped or is_throttled else None
     loss = _first_loss(chain)
     by_monitor = loss and software.part_of(chain.feeder(loss)) == "collision_monitor"
@@ -170,17 +173,7 @@ def _check_base(drive: Drive, chain: Chain) -> Iterator[Diagnosis]:
     if (has_odometry and not stillness) or asked_for < STILL_SECONDS:
         return
     yield from _mismatch(wiring)
-    if wiring or _rank(last)[0] == len(_STAGES):
+    if chain.is_whole:
         yield from (replace(each, decisive=True) for each in stillness)
     else:
         yield from _check_inactive(drive)
-
-
-def never_drives(drive: Drive, chain: Chain) -> bool:
-    """Whether the controller has been at work for a while without once asking for speed."""
-    commands = chain.commands[chain.topics[0]] if chain.topics else []
-    if len(commands) < 10 or not chain.lately(chain.topics[0]):
-        return False
-    turning_until = max((each.time for each in commands if is_moving(each)), default=drive.started)
-    is_idle = commands[-1].time - max(turning_until, commands[0].time) > IDLE_SECONDS
-    return (is_idle or drive.dithers) and all(each.linear < 0.01 for each in commands)

@@ -22,7 +22,7 @@ CONTROLLER_IS_HINDERED = (
     r"detected collision ahead|patience exceeded|No valid trajectories"
     r"|Optimizer fail|[Cc]ollision detected|Could not find a legal trajectory"
 )
-CONTROLLER_FAILS = f"{CONTROLLER_IS_HINDERED}|Failed to make progress"
+NO_PROGRESS = "Failed to make progress"
 CONTROLLER_SECONDS = 8.0
 STALE_SECONDS = 4.0
 """A costmap that is older is being sent as updates which cannot be read, so scans stand in."""
@@ -133,6 +133,7 @@ class Way:
         drive = self._drive
         failed_at = max((time for time, succeeded in drive.plans if not succeeded), default=-inf)
         if min(drive.now, drive.ended) - failed_at > FORGOTTEN_SECONDS:
+            yield from self._check_hidden_goal() if failed_at > -inf else ()
             return
         latest = self._costmap
         grids = drive.incident.recent(Grid, latest.topic)
@@ -144,6 +145,17 @@ class Way:
         layers = Layers(self._scene, replace(latest, cells=np.maximum.reduce(same)))
         layers.marks &= latest.cells == LETHAL
         yield from self._find_things(layers)
+
+    def _check_hidden_goal(self) -> Iterator[Diagnosis]:
+        """The robot circles a thing on its goal, since the side that it cannot see seems open."""
+        goal = self._drive.goal
+        if not (goal and self._scene.map and dist(goal, self._start) < MARKING_RANGE):
+            return
+        sight_line = self._costmap.cells_at(np.linspace(self._start, goal, 200))
+        for thing in self._layers.things_near(sight_line, 1):
+            if thing.may_cover(goal):
+                yield self._locate("goal_under_thing", thing.middle(self._start))
+                return
 
     def _has_always_had_room(self, goal: Point, radius: float) -> bool:
         """Whether the planner failed each time, and once between costmaps with a wide route."""
@@ -195,11 +207,17 @@ class Way:
         has_set_off = self._drive.travelled(self._drive.now - self._drive.started) > CLEARANCE
         is_wedged = not has_set_off and min(to_wall, to_thing) < outer + layers.grid.resolution / 2
         if thing and to_thing < to_wall + (0.0 if is_wedged else 0.5):
-            cause = "start_by_thing" if is_wedged else "thing_in_zone"
-            return self._locate(cause, thing.middle(self._start), **values)
+            return self._blame(thing, "start_by_thing" if is_wedged else "thing_in_zone", **values)
         if to_wall < outer + 0.3:
             return self._locate("start_by_wall" if is_wedged else "wall_in_zone", spot, **values)
         return Diagnosis("safety_stop", values)
+
+    def _blame(self, thing: Thing, cause: str, **values: Value) -> Diagnosis:
+        """Whatever a thing on the goal does to the robot, its being there is the cause."""
+        goal = self._drive.goal
+        spot = thing.middle(self._start)
+        is_on_goal = goal and dist(spot, goal) < ARRIVAL_METRES and thing.may_cover(goal)
+        return self._locate("goal_under_thing" if is_on_goal else cause, spot, **values)
 
     def _distance_to(self, thing: Thing) -> float:
         return float(np.linalg.norm(thing.points - self._start, axis=1).min())
@@ -217,7 +235,7 @@ class Way:
         """The planner has a route, but the controller cannot follow it past something."""
         drive = self._drive
         ahead = self._route_ahead()
-        complaint = drive.logged(CONTROLLER_FAILS, CONTROLLER_SECONDS)
+        complaint = drive.logged(f"{CONTROLLER_IS_HINDERED}|{NO_PROGRESS}", CONTROLLER_SECONDS)
         if drive.lacks_route or not (len(ahead) and complaint and self._scene.map):
             return
         layers = self._close_up
@@ -226,9 +244,7 @@ class Way:
         quote = [drive.quote(complaint[0])]
         things = layers.things_near(cells, layers.in_cells(outer + CLEARANCE))
         if things:
-            spot = min(things, key=self._distance_to).middle(self._start)
-            at_goal = drive.goal and dist(spot, drive.goal) < ARRIVAL_METRES
-            found = self._locate("goal_under_thing" if at_goal else "thing_on_route", spot)
+            found = self._blame(min(things, key=self._distance_to), "thing_on_route")
             yield replace(found, evidence=quote)
             return
         some = cells[:: 1 + len(cells) // 8].tolist()

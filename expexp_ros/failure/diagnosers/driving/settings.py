@@ -1,0 +1,49 @@
+"""Signs that a controller's settings make the task impossible, where nothing else is wrong."""
+
+from collections.abc import Iterator
+from math import dist
+
+from expexp_ros.failure.diagnosers.checks import is_moving
+from expexp_ros.failure.diagnosers.driving.drive import DITHER_SECONDS, Drive
+from expexp_ros.failure.diagnosers.driving.motion import Chain
+from expexp_ros.failure.diagnosers.driving.way import CONTROLLER_IS_HINDERED, NO_PROGRESS, Way
+from expexp_ros.failure.incident import Diagnosis
+
+FOLLOWS = "begin computing control effort"
+IDLE_SECONDS = 4.0
+HASTY_SECONDS = 1.0
+"""No robot can show progress in less time."""
+AT_GOAL_METRES = 0.2
+
+
+def check_settings(drive: Drive, chain: Chain, way: Way | None) -> Iterator[Diagnosis]:
+    if drive.logged(CONTROLLER_IS_HINDERED):
+        return
+    lapses = [log for log in drive.logs if NO_PROGRESS in log.text]
+    quote = [drive.quote(log) for log in lapses[:1]]
+    if len(lapses) > 1 and all(_is_hasty(drive, log.time) for log in lapses):
+        yield Diagnosis("progress_check_too_strict", evidence=quote)
+    elif len(lapses) > 1 and drive.dithers and _is_at_goal(drive):
+        yield Diagnosis("goal_check_too_strict", evidence=quote)
+    elif way and _never_drives(drive, chain) and way.is_clear_ahead():
+        yield Diagnosis("controller_misconfigured")
+
+
+def _is_hasty(drive: Drive, time: float) -> bool:
+    return any(FOLLOWS in log.text and 0 <= time - log.time < HASTY_SECONDS for log in drive.logs)
+
+
+def _is_at_goal(drive: Drive) -> bool:
+    position = drive.scene.position
+    return bool(position and drive.goal and dist(position, drive.goal) < AT_GOAL_METRES)
+
+
+def _never_drives(drive: Drive, chain: Chain) -> bool:
+    """Whether the controller has been at work for a while without once asking for speed."""
+    commands = chain.commands[chain.topics[0]] if chain.topics else []
+    if len(commands) < 10 or not chain.lately(chain.topics[0]):
+        return False
+    turned_at = max((each.time for each in commands if is_moving(each)), default=commands[0].time)
+    is_idle = commands[-1].time - turned_at > IDLE_SECONDS
+    lasts = commands[-1].time - commands[0].time > 2 * DITHER_SECONDS
+    return (is_idle or lasts) and all(each.linear < 0.01 for each in commands)
