@@ -73,6 +73,13 @@ causes:
     verb: call_technician
     target: clocks
     evidence: The stamps on {topic} are {seconds} s away from my own clock.
+  other_epoch:
+    published_as: clock_skew
+    because: the sensor stamps on {topic} are on another clock than my navigation
+    recovery: Please have a technician check that computer's date, and use_sim_time on every node.
+    verb: call_technician
+    target: clocks
+    evidence: The stamps on {topic} are {seconds} s away from my own clock.
   stale_sensor:
     because: my {sensor} on {topic} has gone silent
     recovery: Please check the cable and power of my {sensor}.

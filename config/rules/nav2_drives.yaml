@@ -53,13 +53,17 @@ causes:
     recovery: Please move it away from me.
     target: robot
     evidence: My sensors see something at ({x}, {y}) that my map lacks.
-  start_by_wall:
+  start_by_wall: &by_wall
     published_as: start_occupied
     because: I stand too close to a wall to set off, {where}
     recovery: Please move me away from it.
     verb: move
     target: robot
     evidence: On my costmap I am within my own radius of the wall at ({x}, {y}).
+    patience: 2
+  strayed_to_wall:  # A small correction of its position may free it again.
+    <<: *by_wall
+    because: I have come too close to a wall to plan from here, {where}
     patience: 5
   goal_in_wall:
     because: on my map the destination is inside, or too close to, a wall or a fixed object
@@ -166,6 +170,20 @@ causes:
     recovery: Please have my laser restarted, and then show me where I am on my map.
     verb: check
     target: sensor
+  frozen_odometry:
+    published_as: stale_sensor
+    because: I move, but my odometry does not measure it
+    recovery: Please have my wheel encoders checked, and then show me where I am on my map.
+    verb: check
+    target: sensor
+    evidence: What my laser sees changes, while my odometry measures no motion.
+  monitor_lacks_data:
+    published_as: stale_sensor
+    because: my collision monitor gets no usable data from one of its sensors, so it holds me
+    recovery: Please check my sensors, or have a technician check the monitor's sources.
+    verb: check
+    target: sensor
+    patience: 3
   no_odometry:
     published_as: stale_sensor
     because: nothing comes from my odometry
@@ -213,6 +231,14 @@ causes:
     recovery: Please have a technician check my planner's set-up.
     verb: call_technician
     target: configuration
+  node_failed:
+    <<: *set_up_wrongly
+    because: "{node} could not be started"
+    recovery: Please have a technician check its settings and its log.
+  sensor_not_placed:
+    <<: *set_up_wrongly
+    because: nothing tells me where my laser's frame '{frame}' is on my body
+    recovery: Please have a technician check my robot description, and that it is published.
   controller_misconfigured:
     <<: *set_up_wrongly
     because: my steering controller asks for no speed, although my route is free

@@ -33,5 +33,7 @@ def arbitrate(
     if root.source in ("rule", "code"):
         # A fault that was merely seen is the cause only if it can bring this symptom about.
         deeper = catalogue.causes[root.cause].checks
-        root = next((each for each in cited if each.cause in deeper), root)
+        root = next(
+            (each for each in cited if catalogue.published_name(each.cause) in deeper), root
+        )
     return root, cited

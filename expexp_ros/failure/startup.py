@@ -70,7 +70,7 @@ class Startup:
             return
         incident = replace(self._describe(self.due), started=self._since)
         drive = Drive(incident=incident, catalogue=self._catalogue, places=self._places)
-        cause = replace(examine_start(drive), decisive=True)
+        cause = examine_start(drive)
         told = replace(incident, findings=(cause,), stands=lambda: self._told is told)
         self._told = told
         self.due = inf

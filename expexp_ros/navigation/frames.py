@@ -33,6 +33,7 @@ class Frames:
                 self.odometry = stream
         self.base = self.odometry[-1].child if self.odometry else USUAL_BASE
         self.has_tf = any(is_tf(link[-1].topic) for link in self._links.values())
+        self.has_fixed_links = any(s[-1].topic.endswith("_static") for s in self._links.values())
 
     @property
     def base_motion(self) -> list[Transform]:

@@ -79,7 +79,9 @@ def _beam_ends(scan: Scan, nearest: float, farthest: float) -> np.ndarray:
 def _possible_poses(scene: Scene, scan: Scan) -> list[np.ndarray]:
     """The laser's pose on the map. Without `tf`, its pose for each likely way to mount it."""
     frames = scene.frames
-    if all(abs(each.stamp - scan.stamp) > MAX_STAMP_GAP for each in frames.base_motion):
+    lag = scan.time - scan.stamp
+    recent = [each for each in frames.base_motion if abs(each.time - scan.time) < MAX_STAMP_GAP]
+    if all(abs(each.time - each.stamp - lag) > MAX_STAMP_GAP for each in recent):
         return []
     pose = frames.find(scan.frame, scene.frame, scan.stamp)
     if pose is not None:

@@ -31,7 +31,7 @@ class RecorderNode(BaseNode):
         self._rest = 0.0 if settings.actions else settings.settling_time
         if self._marked:
             self._rest = GRACE_SECONDS  # For the abort that goes with the episode's end.
-        self._finder = IncidentFinder(settings, load_catalogue(), task)
+        self._finder = IncidentFinder(settings, load_catalogue().without_drives(), task)
         self._recorder = Recorder(folder, settings)
         self._busy_at = inf
         """When something last happened in this file; infinite if nothing has."""

@@ -155,6 +155,11 @@ class Catalogue(Schema):
         """What the code means for this type of action."""
         return self.entry(goal).codes.get(self.code_of(goal), UNKNOWN)
 
+    def without_drives(self) -> "Catalogue":
+        """For where only aborts count, as in recording and learning: no drive is examined."""
+        actions = {k: each.model_copy(update={"drives": False}) for k, each in self.actions.items()}
+        return self.model_copy(update={"actions": actions})
+
     def with_task(self, task: Task) -> "Catalogue":
         """The catalogue in a task file's own words, for the causes that its model gives."""
         causes = {

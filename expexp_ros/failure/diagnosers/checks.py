@@ -120,7 +120,8 @@ def check_sensors(
             stale = _seen("stale_sensor", sensor=sensor, topic=last.topic, seconds=seconds)
             yield replace(stale, culprit=sensor)
         elif skew > SKEW_SECONDS and comparable and last.stamp:
-            skewed.append(_seen("clock_skew", topic=last.topic, seconds=f"{skew:.0f}"))
+            cause = "clock_skew" if skew < OTHER_EPOCH_SECONDS else "other_epoch"
+            skewed.append(_seen(cause, topic=last.topic, seconds=f"{skew:.0f}"))
     yield from skewed
 
 

@@ -30,7 +30,7 @@ def find_examples(
     good = {e for e, cause in causes.items() if task.went_well(cause)}
     origins: dict[str, Path] = {}
     samples: dict[str, Sample] = {}
-    catalogue = load_catalogue()
+    catalogue = load_catalogue().without_drives()
     for run in runs:
         for moment in Replay(run, catalogue, task, warn):
             origin = origins.setdefault(moment.episode, run.origin)

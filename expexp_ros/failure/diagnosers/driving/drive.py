@@ -108,6 +108,10 @@ class Drive:
         return seconds * sum(speeds) / len(speeds) if speeds else 0.0
 
     @property
+    def has_set_off(self) -> bool:
+        return self.travelled(min(self.now, self.ended) - self.started) > 2 * HALT_METRES
+
+    @property
     def is_heard(self) -> bool:
         """False while nothing at all comes, as when a simulation is paused or the link is down."""
         return any(self.now - each.time < HALT_SECONDS for each in self.incident.events)

@@ -42,7 +42,8 @@ def _find_causes(drive: Drive, awaits_server: bool) -> Iterator[Diagnosis]:
     scene = drive.scene
     way = Way(drive, scene.costmap, scene.position) if scene.costmap and scene.position else None
     if drive.status == "succeeded" or drive.makes_progress:
-        found = list(sensing.check_position(drive))
+        found = list(software.check_heartbeat(drive)) if drive.makes_progress else []
+        found = found or list(sensing.check_position(drive))
         if way and not found:
             found += way.check_forgotten() if drive.makes_progress else way.check_arrival()
         yield from found
@@ -75,6 +76,7 @@ def _check_way_and_motion(drive: Drive, way: Way | None) -> Iterator[Diagnosis]:
         had_route = any(succeeded for _, succeeded in drive.plans)
         came_near = had_route and all(each.cause.startswith("start") for each in causes)
         causes.insert(0 if came_near else len(causes), stop)
+    causes += motion.check_monitor_sources(drive, chain)
     causes += motion.check_chain(drive, chain)
     causes += way.check_route_ahead() if way else []
     yield from causes or _check_the_rest(drive, way, chain)

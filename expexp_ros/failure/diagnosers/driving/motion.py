@@ -8,7 +8,7 @@ from dataclasses import replace
 from expexp_ros.failure.diagnosers.checks import MIN_LINEAR, check_motion, check_wiring, is_moving
 from expexp_ros.failure.diagnosers.driving import software
 from expexp_ros.failure.diagnosers.driving.drive import HALT_METRES, Drive
-from expexp_ros.failure.diagnosers.driving.sensing import INVALID_SOURCE
+from expexp_ros.failure.diagnosers.driving.sensing import INVALID_SOURCE, moves_unmeasured
 from expexp_ros.failure.incident import Diagnosis
 from expexp_ros.task.events import Safety, Velocity, Wiring
 
@@ -111,6 +111,13 @@ def holding_zone(drive: Drive, chain: Chain) -> str | None:
     return "" if loss and by_monitor and _was_zeroed(chain, loss) else None
 
 
+def check_monitor_sources(drive: Drive, chain: Chain) -> Iterator[Diagnosis]:
+    """The collision monitor lacks data, although no sensor that is watched has failed."""
+    is_held = any(each.zone == INVALID_SOURCE for each in drive.incident.recent(Safety)[-1:])
+    if is_held and any(map(chain.moves, chain.topics)):
+        yield Diagnosis("monitor_lacks_data")
+
+
 def _first_loss(chain: Chain) -> int | None:
     """The index of the first topic that asks for no motion, although the one before it does."""
     moving = [chain.moves(topic) for topic in chain.topics]
@@ -171,6 +178,9 @@ def _check_base(drive: Drive, chain: Chain) -> Iterator[Diagnosis]:
     has_odometry = any(not each.commanded for each in drive.incident.recent(Velocity))
     asked_for = chain.commands[last][-1].time - chain.commands[last][0].time
     if (has_odometry and not stillness) or asked_for < STILL_SECONDS:
+        return
+    if stillness and moves_unmeasured(drive):
+        yield Diagnosis("frozen_odometry", culprit=drive.catalogue.say("odometry"))
         return
     yield from _mismatch(wiring)
     if chain.is_whole:

@@ -1,18 +1,19 @@
 """Causes in what the robot senses: silent sensors, wrong clocks, no map, and a wrong position."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from math import inf
 
 import numpy as np
 
-from expexp_ros.failure.diagnosers.checks import check_sensors, has_stopped
+from expexp_ros.failure.diagnosers.checks import check_sensors, has_stopped, is_moving
 from expexp_ros.failure.diagnosers.driving.drive import Drive
 from expexp_ros.failure.diagnosers.driving.software import blame
 from expexp_ros.failure.incident import Diagnosis
 from expexp_ros.navigation.frames import is_tf
 from expexp_ros.navigation.matching import Match, match_scan
-from expexp_ros.task.events import Heard, Safety
+from expexp_ros.task.events import Heard, Safety, Velocity
 from expexp_ros.task.spatial import Scan
 
 COMPLAINT = (
@@ -46,7 +47,11 @@ def check_sensing(drive: Drive) -> Iterator[Diagnosis]:
     if not ((held or complaint) and (drive.is_heard or drive.status != "active")):
         return
     quotes = [drive.quote(complaint[0])] if complaint else []
-    for fault in ailing_sensors(drive) or [*_check_transforms(drive), *_check_sources(drive)]:
+    for fault in ailing_sensors(drive) or [
+        *_check_transforms(drive),
+        *check_mounts(drive),
+        *_check_sources(drive),
+    ]:
         yield replace(fault, evidence=[*fault.evidence, *quotes])
 
 
@@ -67,6 +72,18 @@ def _check_transforms(drive: Drive) -> Iterator[Diagnosis]:
             elif scene.scans:
                 yield blame(drive, "server_gone", "amcl")
             return
+
+
+def check_mounts(drive: Drive) -> Iterator[Diagnosis]:
+    """A laser whose frame is not in the transform tree. Nav2 then drops all of its scans."""
+    frames = drive.scene.frames
+    for scans in drive.scene.scans.values():
+        frame = scans[-1].frame
+        dropped = drive.logged(f"dropping message: frame '{re.escape(frame)}'")
+        if dropped and frames.has_fixed_links and frames.find(frame, frames.base) is None:
+            yield Diagnosis(
+                "sensor_not_placed", {"frame": frame}, evidence=[drive.quote(dropped[0])]
+            )
 
 
 def _check_sources(drive: Drive) -> Iterator[Diagnosis]:
@@ -134,20 +151,33 @@ def _check_frozen(drive: Drive) -> Diagnosis | None:
     if drive.travelled(COMPARED_SECONDS) < SLIP_METRES:
         return None
     for scans in drive.scene.scans.values():
-        pair = _two_scans(scans, drive)
-        if not pair or pair[0].ranges.shape != pair[1].ranges.shape:
-            continue
-        changes = np.abs(pair[0].ranges - pair[1].ranges)
-        changes = changes[np.isfinite(changes)]
-        if len(changes) and not changes.any() and _was_noisy(scans):
-            return Diagnosis("frozen_laser", {"topic": pair[0].topic}, drive.catalogue.say("laser"))
+        changes = _range_changes(scans, drive)
+        is_noisy = not np.array_equal(scans[0].ranges, scans[-1].ranges, equal_nan=True)
+        if len(changes) and is_noisy and not changes.any():
+            return Diagnosis(
+                "frozen_laser", {"topic": scans[-1].topic}, drive.catalogue.say("laser")
+            )
         if len(changes) and np.quantile(changes, 0.8) < SAME_RANGE:
             return Diagnosis("wheels_slip")
     return None
 
 
-def _was_noisy(scans: list[Scan]) -> bool:
-    return not np.array_equal(scans[0].ranges, scans[-1].ranges, equal_nan=True)
+def _range_changes(scans: list[Scan], drive: Drive) -> np.ndarray:
+    """By how much each beam that hits something has changed in the last moments."""
+    pair = _two_scans(scans, drive)
+    if not pair or pair[0].ranges.shape != pair[1].ranges.shape:
+        return np.empty(0)
+    changes = np.abs(pair[0].ranges - pair[1].ranges)
+    return changes[np.isfinite(changes)]
+
+
+def moves_unmeasured(drive: Drive) -> bool:
+    """Whether most of the view changes, while odometry measures neither speed nor turning."""
+    since = min(drive.now, drive.ended) - COMPARED_SECONDS - STALE_SECONDS / 4
+    measured = [v for v in drive.incident.recent(Velocity) if not v.commanded and v.time > since]
+    changes = (_range_changes(scans, drive) for scans in drive.scene.scans.values())
+    view_moves = any(len(each) and np.median(each) > 2 * SAME_RANGE for each in changes)
+    return view_moves and not any(map(is_moving, measured))
 
 
 def has_sensors(drive: Drive) -> bool:

@@ -39,9 +39,10 @@ def blame(drive: Drive, cause: str, name: str, *lines: Log) -> Diagnosis:
 
 
 def check_heartbeat(drive: Drive) -> Iterator[Diagnosis]:
-    """The manager stops all of its nodes when one is lost, so this ends any drive."""
+    """The manager stops all of its nodes when one is lost, although the robot may still roll."""
     lost = drive.logged(HEARTBEAT_LOST)
-    if lost and not drive.makes_progress and not _was_restarted(drive, lost[0].time):
+    matters = lost and (part_of(lost[1][1]) or not drive.makes_progress)
+    if lost and matters and not _was_restarted(drive, lost[0].time):
         yield blame(drive, "server_gone", lost[1][1], lost[0])
 
 

@@ -1,15 +1,17 @@
 """Why navigation has not started, or refuses goals."""
 
 from collections.abc import Iterator
+from math import inf
 
-from expexp_ros.failure.diagnosers.checks import check_sensors
 from expexp_ros.failure.diagnosers.driving import sensing, software
 from expexp_ros.failure.diagnosers.driving.drive import Drive
 from expexp_ros.failure.incident import Diagnosis
 
 NO_TRANSFORM = r"(?:waiting for|because) transform from \S+ to (\S+)"
 GAVE_UP = r"Aborting bringup"
-BAD_SETTING = r"Failed to (?:create|configure|initialize) |Error while getting parameters"
+NODE_FAILED = r"Failed to change state for node: ([\w/]+)"
+NO_POSE_IN_TIME = r"did not become available before timeout"
+BAD_SETTING = r"Failed to (?:create|configure|initialize|load) |Error while getting|Original error"
 WAIT_SECONDS = 3.0
 POSE_GIVEN = r"Setting pose|initialPoseReceived"
 
@@ -20,12 +22,16 @@ def examine_start(drive: Drive) -> Diagnosis:
 
 def _find_causes(drive: Drive) -> Iterator[Diagnosis]:
     yield from software.check_heartbeat(drive)
-    waiting = drive.logged(NO_TRANSFORM)
-    if waiting and (drive.logged(GAVE_UP) or drive.logged(NO_TRANSFORM, WAIT_SECONDS)):
+    failed = drive.logged(NODE_FAILED)
+    if failed and not drive.logged(NO_POSE_IN_TIME):
+        node = failed[1][1]
+        errors = drive.logged(BAD_SETTING)
+        quotes = [drive.quote(each[0]) for each in (errors, failed) if each]
+        cause = "no_map" if node.endswith("map_server") else "node_failed"
+        yield Diagnosis(cause, {"node": node}, node, evidence=quotes)
+    waiting = drive.logged(NO_TRANSFORM, inf if failed else WAIT_SECONDS)
+    if waiting:
         yield from _explain_wait(drive, waiting[1][1], drive.quote(waiting[0]))
-    refused = drive.logged(BAD_SETTING)
-    if refused and drive.logged(GAVE_UP):
-        yield Diagnosis("bad_configuration", evidence=[drive.quote(refused[0])])
     last = drive.logged(f"{software.REJECTED}|{GAVE_UP}")
     yield software.blame(drive, "server_inactive", "", *last[:1] if last else ())
 
@@ -38,6 +44,7 @@ def _explain_wait(drive: Drive, frame: str, quote: str) -> Iterator[Diagnosis]:
     if no_map:
         yield Diagnosis("no_map", evidence=[drive.quote(no_map[0]), quote])
     if drive.logged(POSE_GIVEN) and not drive.logged(sensing.NO_POSE, sensing.COMPLAINT_SECONDS):
-        yield from check_sensors(drive.incident, drive.catalogue)
+        yield from sensing.ailing_sensors(drive)
+        yield from sensing.check_mounts(drive)
         yield Diagnosis("no_pose_yet", evidence=[quote])
     yield Diagnosis("not_localized", evidence=[quote])

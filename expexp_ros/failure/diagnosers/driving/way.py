@@ -95,6 +95,8 @@ class Way:
         cause: str = blockage.kind
         if cause == "path_blocked" and len(blockage.things) > 1:
             cause = "path_blocked_by_several"
+        if cause == "start_by_wall" and self._drive.has_set_off:
+            cause = "strayed_to_wall"
         if cause == "goal_occupied":
             cause = "goal_under_thing"
         return self._locate(cause, blockage.spot, **values)
@@ -204,8 +206,8 @@ class Way:
         outer = self._radii(layers)[1]
         to_wall = dist(spot, self._start) if spot and self._scene.map else inf
         to_thing = self._distance_to(thing) if thing else inf
-        has_set_off = self._drive.travelled(self._drive.now - self._drive.started) > CLEARANCE
-        is_wedged = not has_set_off and min(to_wall, to_thing) < outer + layers.grid.resolution / 2
+        touches = min(to_wall, to_thing) < outer + layers.grid.resolution / 2
+        is_wedged = touches and not self._drive.has_set_off
         if thing and to_thing < to_wall + (0.0 if is_wedged else 0.5):
             return self._blame(thing, "start_by_thing" if is_wedged else "thing_in_zone", **values)
         if to_wall < outer + 0.3:
