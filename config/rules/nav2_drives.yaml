@@ -206,8 +206,9 @@ causes:
     recovery: Please show me where I am on my map. If the place has changed, have my map updated.
     verb: relocalize
     target: robot
-    evidence: >-
-      Only {on_walls}% of my laser's beams end on a wall of my map, and {through}% pass through one.
+    evidence:
+      - Only {on_walls}% of what my laser sees is on my map, and {through}% lies behind a wall.
+      - If I were at ({x}, {y}), {there}% would be on my map.
   no_map:
     because: I have no map
     recovery: Please have a technician load my map.

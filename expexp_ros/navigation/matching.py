@@ -24,7 +24,12 @@ TURNS = np.linspace(-0.15, 0.15, 7)
 """An ordinary localizer's error (m, rad), within which the best fit is looked for."""
 BEYOND = 0.5
 """A beam has passed through a wall if it ends this far behind it."""
-GOOD_FIT = 0.7
+GOOD_FIT = 0.8
+USABLE_FIT = 0.65
+COARSE_CELL = 0.2
+COARSE_BEAMS = 48
+HEADINGS = 90
+CANDIDATES = 5
 SAME_FIT = 0.15
 MARKED_RANGE = 2.4
 MAX_STAMP_GAP = 0.5
@@ -61,6 +66,45 @@ def match_scan(scene: Scene, scan: Scan) -> Match | None:
             break
     share, refined, believed = best
     return Match(share, walls.share_crossed(refined[:2, 3], move(ends, refined)), believed)
+
+
+def match_elsewhere(grid: Grid, scan: Scan, believed: Match) -> Match | None:
+    """The best match anywhere on the map, away from the believed pose."""
+    ends = _thin_out(_beam_ends(scan, MIN_RANGE, MAX_RANGE))
+    side = int(np.sign(np.linalg.det(believed.laser_pose[:2, :2])))
+    best = None
+    for pose in _search_map(grid, ends, side):
+        if np.linalg.norm(pose[:2, 3] - believed.laser_pose[:2, 3]) < COARSE_CELL:
+            continue
+        walls = _Walls(grid, pose[:2, 3], np.abs(ends).max() * 1.5 + 1)
+        share, refined = _refine(walls, ends, pose, scale=0.4)
+        if not best or share > best.on_walls - best.through:
+            match = Match(share, walls.share_crossed(refined[:2, 3], move(ends, refined)), refined)
+            best = max(filter(None, [best, match]), key=lambda m: m.on_walls - m.through)
+    return best
+
+
+def _search_map(grid: Grid, ends: np.ndarray, side: int) -> list[np.ndarray]:
+    """The likeliest poses. For each heading, every point votes by a shifted copy of the walls."""
+    step = max(round(COARSE_CELL / grid.resolution), 1)
+    free = grid.cells == 0
+    faces = (grid.cells == LETHAL) & inflate(free, 1)
+    near = inflate(faces, COARSE_CELL / grid.resolution)[::step, ::step]
+    height, width = near.shape
+    some = ends[np.linspace(0, len(ends) - 1, COARSE_BEAMS).astype(int)]
+    reach = int(MAX_RANGE / grid.resolution / step) + 1
+    padded = np.pad(near, reach).view(np.uint8)
+    candidates = []
+    for yaw in np.linspace(-pi, pi, HEADINGS, endpoint=False):
+        pose = _turn(yaw, side)
+        votes = np.zeros(near.shape, np.uint8)
+        offsets = np.rint(move(some, pose) / grid.resolution / step).astype(int) + reach
+        for column, row in offsets.tolist():
+            votes += padded[row : row + height, column : column + width]
+        votes *= free[::step, ::step]
+        pose[:2, 3] = grid.points_at(step * np.array(divmod(votes.argmax(), width)))
+        candidates.append((int(votes.max()), pose))
+    return [pose for _, pose in sorted(candidates, key=lambda each: -each[0])[:CANDIDATES]]
 
 
 def _thin_out(ends: np.ndarray) -> np.ndarray:
@@ -143,12 +187,15 @@ class _Walls:
         return float((crossed.any(axis=1) & ~self._look_up(self._near, ends)).mean())
 
 
-def _refine(walls: _Walls, ends: np.ndarray, pose: np.ndarray) -> tuple[float, np.ndarray]:
+def _refine(
+    walls: _Walls, ends: np.ndarray, pose: np.ndarray, scale: float = 1
+) -> tuple[float, np.ndarray]:
+    """The best fit near a pose, unless that pose is good enough. `scale` narrows the search."""
     share = float(walls.share_hit(move(ends, pose)))
-    if share >= GOOD_FIT:
+    if share >= GOOD_FIT and scale == 1:
         return share, pose
-    shifts = np.array(list(product(SHIFTS, SHIFTS)))
-    turned = [pose @ _turn(angle) for angle in TURNS]
+    shifts = scale * np.array(list(product(SHIFTS, SHIFTS)))
+    turned = [pose @ _turn(scale * angle) for angle in TURNS]
     shares = np.array([walls.share_hit(move(ends, each) + shifts[:, None]) for each in turned])
     turn, shift = np.unravel_index(shares.argmax(), shares.shape)
     turned[turn][:2, 3] += shifts[shift]
@@ -161,7 +208,7 @@ def scan_points(scene: Scene, scan: Scan, reach: float) -> np.ndarray:
     pose = scene.frames.find(scan.frame, scene.frame, scan.stamp)
     if pose is None:
         match = match_scan(scene, scan)
-        pose = match.laser_pose if match and match.on_walls >= GOOD_FIT else None
+        pose = match.laser_pose if match and match.on_walls >= USABLE_FIT else None
     return ends[:0] if pose is None else move(ends, pose)
 
 

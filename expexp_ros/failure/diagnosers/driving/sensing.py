@@ -11,8 +11,8 @@ from expexp_ros.failure.diagnosers.checks import check_sensors, has_stopped, is_
 from expexp_ros.failure.diagnosers.driving.drive import Drive
 from expexp_ros.failure.diagnosers.driving.software import blame
 from expexp_ros.failure.incident import Diagnosis
-from expexp_ros.navigation.frames import is_tf
-from expexp_ros.navigation.matching import Match, match_scan
+from expexp_ros.navigation.frames import is_tf, pose_of
+from expexp_ros.navigation.matching import GOOD_FIT, Match, match_elsewhere, match_scan
 from expexp_ros.task.events import Heard, Safety, Velocity
 from expexp_ros.task.spatial import Scan
 
@@ -31,10 +31,11 @@ STALE_SECONDS = 1.0
 """When Nav2 complains, a shorter silence than usual is enough to name the sensor."""
 COMPARED_SECONDS = 1.5
 """Scans this far apart must both disagree with the map."""
-LOST_FIT = 0.58
-LOST_THROUGH = 0.12
-HOPELESS_FIT = 0.3
-"""A robot that is stuck with so poor a fit is lost, even if its beams are only too short."""
+POOR_FIT = 0.5
+HOPELESS_FIT = 0.4
+BETTER_FIT = 0.15
+SOME_THROUGH = 0.08
+MUCH_THROUGH = 0.25
 SAME_RANGE = 0.06
 SLIP_METRES = 0.3
 
@@ -118,19 +119,31 @@ def ailing_sensors(drive: Drive) -> list[Diagnosis]:
 
 
 def check_position(drive: Drive) -> Iterator[Diagnosis]:
-    """Every laser must disagree with the map, now and a moment ago."""
-    matches: list[Match] = []
-    pairs = [_two_scans(scans, drive) for scans in drive.scene.scans.values()]
-    for scan in (scan for pair in pairs for scan in pair):
-        match = match_scan(drive.scene, scan)
-        if not (match and _is_lost(match, drive)):
+    """Every laser must disagree with the map, now and a moment ago.
+
+    Glass and new furniture spoil a match too, but do not make the scan fit another place.
+    """
+    scene = drive.scene
+    matches: list[tuple[Scan, Match]] = []
+    for scan in (scan for scans in scene.scans.values() for scan in _two_scans(scans, drive)):
+        match = match_scan(scene, scan)
+        if not match or match.on_walls >= GOOD_FIT:
             return
-        matches.append(match)
-    if not matches:
+        matches.append((scan, match))
+    if not (matches and scene.map):
         return
-    frozen = _check_frozen(drive)
-    values = {"on_walls": matches[0].on_walls, "through": matches[0].through}
-    yield frozen or Diagnosis("mislocalized", values)
+    scan, here = matches[0]
+    values = {"on_walls": here.on_walls, "through": here.through}
+    if not all(_is_hopeless(match, drive) for _, match in matches):
+        if drive.makes_progress and here.through < SOME_THROUGH:
+            return
+        there = match_elsewhere(scene.map, scan, here)
+        best_here = max(match.on_walls for _, match in matches)
+        if not there or there.on_walls - there.through < max(GOOD_FIT, best_here + BETTER_FIT):
+            return
+        x, y, _ = pose_of(there.laser_pose)
+        values |= {"x": x, "y": y, "there": there.on_walls}
+    yield _check_frozen(drive) or Diagnosis("mislocalized", values)
 
 
 def _two_scans(scans: list[Scan], drive: Drive) -> list[Scan]:
@@ -140,10 +153,11 @@ def _two_scans(scans: list[Scan], drive: Drive) -> list[Scan]:
     return [heard[-1], earlier[-1]] if is_fresh else []
 
 
-def _is_lost(match: Match, drive: Drive) -> bool:
-    is_stuck = drive.status == "aborted" or drive.lacks_route or drive.dithers
-    sees_through = match.on_walls < LOST_FIT and match.through > LOST_THROUGH
-    return sees_through or (is_stuck and match.on_walls < HOPELESS_FIT)
+def _is_hopeless(match: Match, drive: Drive) -> bool:
+    """Whether a match is too poor for any right position. A stuck robot gets less benefit."""
+    if drive.status == "aborted" or drive.lacks_route or drive.dithers:
+        return match.on_walls < POOR_FIT and match.through > SOME_THROUGH
+    return match.on_walls < HOPELESS_FIT and match.through > MUCH_THROUGH
 
 
 def _check_frozen(drive: Drive) -> Diagnosis | None:
