@@ -191,7 +191,9 @@ class Drives:
             watch.withdrawn_at = drive.now
         if drive.status == "succeeded" or drive.is_last:
             self._close(watch)
-        if not root or (watch.standing and unseen_for < OUTDATED_SECONDS):
+        if not root or (
+            watch.standing and (root.source == "code" or unseen_for < OUTDATED_SECONDS)
+        ):
             return
         ends_failing = drive.is_last and self._failing_steps(watch.task)
         if drive.status == "succeeded" or ends_failing or watch.sightings.stays(root):

@@ -30,6 +30,7 @@ COARSE_CELL = 0.2
 COARSE_BEAMS = 48
 HEADINGS = 90
 CANDIDATES = 5
+MAX_MOUNT = 0.8
 SAME_FIT = 0.15
 MARKED_RANGE = 2.4
 MAX_STAMP_GAP = 0.5
@@ -68,20 +69,27 @@ def match_scan(scene: Scene, scan: Scan) -> Match | None:
     return Match(share, walls.share_crossed(refined[:2, 3], move(ends, refined)), believed)
 
 
-def match_elsewhere(grid: Grid, scan: Scan, believed: Match) -> Match | None:
-    """The best match anywhere on the map, away from the believed pose."""
+def match_elsewhere(scene: Scene, scan: Scan, believed: Match) -> Match | None:
+    """The best match anywhere on the map.
+
+    If the laser's mount is not known, one near the believed pose may be right, and does not count.
+    """
+    grid = scene.map
+    if not grid:
+        return None
     ends = _thin_out(_beam_ends(scan, MIN_RANGE, MAX_RANGE))
+    is_placed = scene.frames.find(scan.frame, scene.frame) is not None
     side = int(np.sign(np.linalg.det(believed.laser_pose[:2, :2])))
-    best = None
-    for pose in _search_map(grid, ends, side):
-        if np.linalg.norm(pose[:2, 3] - believed.laser_pose[:2, 3]) < COARSE_CELL:
-            continue
-        walls = _Walls(grid, pose[:2, 3], np.abs(ends).max() * 1.5 + 1)
-        share, refined = _refine(walls, ends, pose, scale=0.4)
-        if not best or share > best.on_walls - best.through:
-            match = Match(share, walls.share_crossed(refined[:2, 3], move(ends, refined)), refined)
-            best = max(filter(None, [best, match]), key=lambda m: m.on_walls - m.through)
-    return best
+    matches = []
+    for pose in (
+        pose for each in {side, side if is_placed else 1} for pose in _search_map(grid, ends, each)
+    ):
+        if is_placed or np.linalg.norm(pose[:2, 3] - believed.laser_pose[:2, 3]) > MAX_MOUNT:
+            walls = _Walls(grid, pose[:2, 3], np.abs(ends).max() * 1.5 + 1)
+            share, refined = _refine(walls, ends, pose, scale=0.4)
+            through = walls.share_crossed(refined[:2, 3], move(ends, refined))
+            matches.append(Match(share, through, refined))
+    return max(matches, key=lambda match: match.on_walls - match.through, default=None)
 
 
 def _search_map(grid: Grid, ends: np.ndarray, side: int) -> list[np.ndarray]:
@@ -134,16 +142,20 @@ def _possible_poses(scene: Scene, scan: Scan) -> list[np.ndarray]:
     if base is None:
         return []
     eighths = (0, 4, 2, 6, 1, 3, 5, 7)
-    poses = [base @ _turn(n * pi / 4, side) for side, n in product((1, -1), eighths)]
-    near = _beam_ends(scan, 0.0, MARKED_RANGE)
-    if not (scene.costmap and len(near) >= MIN_BEAMS):
-        return poses
-    # Nav2 knows the mount, and marks the near returns on its costmap wherever the robot is.
-    marks = _Walls(scene.costmap, base[:2, 3], MARKED_RANGE + 1)
-    near = near[:: 1 + len(near) // BEAMS]
-    shifts = np.array(list(product(SHIFTS, SHIFTS)))[:, None]
-    fits = np.array([marks.share_hit(move(near, pose) + shifts).max() for pose in poses])
-    return [pose for pose, fit in zip(poses, fits, strict=True) if fit > fits.max() - SAME_FIT]
+    mounts = [_turn(n * pi / 4, side) for side, n in product((1, -1), eighths)]
+    costmap = max(scene.costmaps, key=lambda grid: grid.time, default=None)
+    on_costmap = costmap and frames.find(frames.base, costmap.frame, scan.stamp)
+    if costmap and on_costmap is not None:
+        # Nav2 knows the mount, and marks the near returns on its costmaps wherever the robot is.
+        reach = min(MARKED_RANGE, min(costmap.cells.shape) * costmap.resolution / 2)
+        near = _beam_ends(scan, 0.0, reach)
+        near = near[:: 1 + len(near) // BEAMS]
+        marks = _Walls(costmap, on_costmap[:2, 3], reach + 1)
+        shifts = np.array(list(product(SHIFTS, SHIFTS)))[:, None]
+        if len(near) >= MIN_BEAMS:
+            fits = [marks.share_hit(move(near, on_costmap @ m) + shifts).max() for m in mounts]
+            mounts = [m for m, fit in zip(mounts, fits, strict=True) if fit > max(fits) - SAME_FIT]
+    return [base @ mount for mount in mounts]
 
 
 def _turn(angle: float, side: int = 1) -> np.ndarray:

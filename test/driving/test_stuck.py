@@ -90,6 +90,18 @@ def test_nor_is_the_wait_that_nav2_goes_on_with_after_the_passer_by_has_left():
     assert not find(running(), BLOCKED.sent(), stop, BLOCKED.during(0, 2), idle)
 
 
+def test_a_long_stall_whose_cause_does_not_show_is_told_as_a_symptom():
+    lapses = [log(time, "controller_server", "Failed to make progress") for time in (10, 20)]
+    (said,) = explain(running(), Robot().during(0, 22), *lapses)
+    assert (said.cause, said.source) == ("no_progress", "code")
+
+
+def test_a_blockage_is_found_although_nav2_keeps_forgetting_it():
+    wandering = DRIVING.but(things=BLOCKED.things)
+    spells = [(wandering if time % 4 else BLOCKED).during(time, time + 1) for time in range(13)]
+    assert causes(running(), BLOCKED.sent(), *spells) == [("/navigate", "path_blocked")]
+
+
 def test_a_cancel_withdraws_it_and_a_preemption_does_not_repeat_it():
     first = goal("/navigate", 0, 4.01)
     second = goal("/navigate", 4, 8, status="canceled")

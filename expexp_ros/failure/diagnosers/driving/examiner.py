@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from expexp_ros.failure.diagnosers.driving import motion, sensing, software
 from expexp_ros.failure.diagnosers.driving.drive import Drive
 from expexp_ros.failure.diagnosers.driving.settings import check_settings
-from expexp_ros.failure.diagnosers.driving.way import Way
+from expexp_ros.failure.diagnosers.driving.way import NO_PROGRESS, Way
 from expexp_ros.failure.incident import Diagnosis
 from expexp_ros.task.spatial import Point
 
+STALL_SECONDS = 20.0
+STALL_METRES = 0.5
 DECIDING_SECONDS = 2.5
 """After an abort, a sensor's silence and the next costmap need this long to show."""
 
@@ -87,7 +89,20 @@ def _check_the_rest(drive: Drive, way: Way | None, chain: motion.Chain) -> Itera
     if drive.lacks_route:
         return
     ailing = sensing.ailing_sensors(drive)
-    if not ailing:
-        yield from check_settings(drive, chain, way)
-    elif drive.dithers and drive.is_heard:
-        yield from ailing
+    if ailing:
+        yield from ailing if drive.dithers and drive.is_heard else ()
+        return
+    causes = list(check_settings(drive, chain, way))
+    causes += way.check_hidden_goal() if way else []
+    yield from causes or _check_progress(drive)
+
+
+def _check_progress(drive: Drive) -> Iterator[Diagnosis]:
+    """Say the symptom of a long stall whose cause does not show. Nav2 would retry for minutes."""
+    lapses = [log for log in drive.logs if NO_PROGRESS in log.text]
+    if (
+        drive.status == "active"
+        and len(lapses) > 1
+        and drive.travelled(STALL_SECONDS) < STALL_METRES
+    ):
+        yield Diagnosis("no_progress", evidence=[drive.quote(lapses[0])], source="code")

@@ -130,14 +130,14 @@ def check_position(drive: Drive) -> Iterator[Diagnosis]:
         if not match or match.on_walls >= GOOD_FIT:
             return
         matches.append((scan, match))
-    if not (matches and scene.map):
+    if not matches:
         return
     scan, here = matches[0]
     values = {"on_walls": here.on_walls, "through": here.through}
     if not all(_is_hopeless(match, drive) for _, match in matches):
         if drive.makes_progress and here.through < SOME_THROUGH:
             return
-        there = match_elsewhere(scene.map, scan, here)
+        there = match_elsewhere(scene, scan, here)
         best_here = max(match.on_walls for _, match in matches)
         if not there or there.on_walls - there.through < max(GOOD_FIT, best_here + BETTER_FIT):
             return

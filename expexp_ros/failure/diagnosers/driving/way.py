@@ -135,7 +135,7 @@ class Way:
         drive = self._drive
         failed_at = max((time for time, succeeded in drive.plans if not succeeded), default=-inf)
         if min(drive.now, drive.ended) - failed_at > FORGOTTEN_SECONDS:
-            yield from self._check_hidden_goal() if failed_at > -inf else ()
+            yield from self.check_hidden_goal() if failed_at > -inf else ()
             return
         latest = self._costmap
         grids = drive.incident.recent(Grid, latest.topic)
@@ -148,7 +148,7 @@ class Way:
         layers.marks &= latest.cells == LETHAL
         yield from self._find_things(layers)
 
-    def _check_hidden_goal(self) -> Iterator[Diagnosis]:
+    def check_hidden_goal(self) -> Iterator[Diagnosis]:
         """The robot circles a thing on its goal, since the side that it cannot see seems open."""
         goal = self._drive.goal
         if not (goal and self._scene.map and dist(goal, self._start) < MARKING_RANGE):
