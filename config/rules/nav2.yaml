@@ -78,7 +78,7 @@ causes:
     target: goal
   no_route_on_graph:
     because: none of my open routes leads to the destination
-    recovery: Please choose another destination, or have a technician check my route graph.
+    recovery: Please check that my routes are free, or choose another destination.
     verb: change
     target: goal
 
@@ -172,6 +172,7 @@ actions:
     failed: I could not find a route on my route graph
     codes: {401: transform_error, 402: no_route_graph, 403: off_route_graph,
             404: planning_timed_out, 405: no_route_on_graph, 407: bad_configuration}
+    plans: true
     logged: {Unable to get robot pose in route frame: 401, No graph set: 402, Graph is invalid: 402,
              Could not determine: 403, Maximum iterations was exceeded: 404,
              Could not find a route to the requested goal: 405}

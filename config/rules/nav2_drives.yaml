@@ -39,6 +39,12 @@ causes:
     recovery: Please move it.
     evidence: My route passes too near to what is at ({x}, {y}).
     patience: 8
+  thing_in_doorway:
+    <<: *blocked
+    published_as: path_blocked
+    because: something that is not on my map is in the doorway {where}
+    recovery: Please move it.
+    evidence: My collision monitor holds me for its zone {zone}.
   goal_under_thing:
     <<: *blocked
     published_as: goal_occupied

@@ -131,6 +131,14 @@ def test_a_dock_that_cannot_be_reached_has_the_cause_of_the_drive_to_it():
     assert causes(*docking, BLOCKED.sent(), BLOCKED.during(0, 6)) == [("/dock", "path_blocked")]
 
 
+def test_a_route_graph_is_blamed_only_where_the_costmap_has_a_way():
+    routing = goal("/navigate", 0, 1, 405), goal("/route", 0.2, 0.9, 405)
+    for things, cause in (BLOCKED.things, "path_blocked"), ((), "no_route_on_graph"):
+        robot = Robot(things=things)
+        seen = [event for event in robot.during(0, 5) if event.topic != "/plan"]
+        assert causes(*routing, robot.sent(), seen) == [("/navigate", cause)]
+
+
 def test_success_beside_a_goal_that_something_stands_on_is_a_failure():
     robot = Robot(x=6.2, things=(box(7, 2, 0.6),))
     short = robot.but(goal=(6.4, 2.0)).during(0, 2)

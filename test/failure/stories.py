@@ -10,6 +10,7 @@ TYPES = {
     "/navigate": "nav2_msgs/action/NavigateToPose",
     "/follow": "nav2_msgs/action/FollowPath",
     "/plan": "nav2_msgs/action/ComputePathToPose",
+    "/route": "nav2_msgs/action/ComputeRoute",
     "/spin": "nav2_msgs/action/Spin",
     "/waypoints": "nav2_msgs/action/FollowWaypoints",
     "/arm": "moveit_msgs/action/MoveGroup",

@@ -163,7 +163,8 @@ class Way:
         """Whether the planner failed each time, and once between costmaps with a wide route."""
         drive = self._drive
         times = [time for time, _ in drive.plans]
-        if any(succeeded for _, succeeded in drive.plans):
+        on_costmap = self._scene.destination and self._scene.destination.unreachable
+        if not on_costmap or any(succeeded for _, succeeded in drive.plans):
             return False
         if drive.status == "active" and times[-1] - times[0] < SETUP_SECONDS:
             return False
@@ -208,11 +209,21 @@ class Way:
         to_thing = self._distance_to(thing) if thing else inf
         touches = min(to_wall, to_thing) < outer + layers.grid.resolution / 2
         is_wedged = touches and not self._drive.has_set_off
+        if thing and to_thing < to_wall + 0.5 and self._fills_doorway(thing):
+            return self._blame(thing, "thing_in_doorway", **values)
         if thing and to_thing < to_wall + (0.0 if is_wedged else 0.5):
             return self._blame(thing, "start_by_thing" if is_wedged else "thing_in_zone", **values)
         if to_wall < outer + 0.3:
             return self._locate("start_by_wall" if is_wedged else "wall_in_zone", spot, **values)
         return Diagnosis("safety_stop", values)
+
+    def _fills_doorway(self, thing: Thing) -> bool:
+        """Whether a thing is in a doorway on a drive on which the planner has already failed."""
+        layers = self._close_up
+        cell = layers.grid.cell_at(thing.middle(self._start))
+        passage = measure_passage(layers.grid, layers.walls, cell)
+        has_failed = not all(succeeded for _, succeeded in self._drive.plans)
+        return bool(passage and passage.is_doorway and has_failed and self._drive.has_set_off)
 
     def _blame(self, thing: Thing, cause: str, **values: Value) -> Diagnosis:
         """Whatever a thing on the goal does to the robot, its being there is the cause."""
