@@ -3,6 +3,7 @@ version: 1
 
 words:
   stuck: I cannot go on
+  astray: I will not get to the destination
   not_started: I cannot start to drive
   way: my way
   doorway: the doorway

@@ -240,12 +240,13 @@ class Drives:
         if not task:
             return
         root = findings.causes[0]
+        opening = "astray" if findings.makes_progress else "stuck"
         incident = self._describe(task, drive.now)
         incident = replace(
             incident,
             failure_id=incident.failure_id + (f"/{len(watch.told) + 1}" if watch.told else ""),
             findings=findings.causes,
-            is_stuck=drive.status == "active",
+            opening=opening if drive.status == "active" else "",
             stands=lambda: watch.standing is told and watch in self._current,
         )
         told = _Told(self._name(root), root.position or findings.robot_at, incident, drive.now)

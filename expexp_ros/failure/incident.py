@@ -46,8 +46,8 @@ class Incident:
     stands: Callable[[], bool] = lambda: False
     """Whether the robot has yet to move on from the failure."""
     findings: "tuple[Diagnosis, ...]" = ()
-    is_stuck: bool = False
-    """Whether its goal is still running."""
+    opening: str = ""
+    """For a task that has not ended, the catalogue's word that its sentence begins with."""
     is_repeat: bool = False
     """Whether it has been told and withdrawn, and now stands again."""
     said_at: float = 0.0

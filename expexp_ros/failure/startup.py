@@ -71,7 +71,9 @@ class Startup:
         incident = replace(self._describe(self.due), started=self._since)
         drive = Drive(incident=incident, catalogue=self._catalogue, places=self._places)
         cause = examine_start(drive)
-        told = replace(incident, findings=(cause,), stands=lambda: self._told is told)
+        told = replace(
+            incident, findings=(cause,), opening="not_started", stands=lambda: self._told is told
+        )
         self._told = told
         self.due = inf
         yield told

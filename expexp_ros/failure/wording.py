@@ -82,10 +82,8 @@ class Wording:
             return because
         by_task = root.source == "model" or not (self._incident.goals or self._incident.report)
         failed = self._failed_action() if by_task else self._failed_goal()
-        if self._incident.findings and not self._incident.goals:
-            failed = say("not_started")
-        elif self._incident.is_stuck:
-            failed = say("stuck")
+        if self._incident.opening:
+            failed = self._catalogue.say(self._incident.opening)
         if style == "action":
             return say("failed_only", failed=failed)
         if root.cause == UNKNOWN:

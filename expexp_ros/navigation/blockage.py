@@ -128,7 +128,7 @@ class _Search:
         if things and not self._mapped[self._start]:
             return self._blame("start_by_thing", things)
         wall = nearest(layers.lethal, self._start, layers.radius + 1.5)
-        return Blockage("start_by_wall", self._point(wall)) if wall else None
+        return Blockage("start_by_wall", self._grid.point_at(wall)) if wall else None
 
     def _explain_way(self, start: Cell, goal: Cell, fixed: np.ndarray) -> Blockage | None:
         """Blame the map first, then keep-out zones, and only then what the sensors added."""
@@ -138,7 +138,7 @@ class _Search:
         if not has_route(fixed, start, goal):
             if layers.keep_out.any() and has_route(self._mapped, start, goal):
                 crossing = _cross(fixed, self._mapped, start, goal)
-                return Blockage("way_kept_out", self._point(crossing[len(crossing) // 2]))
+                return Blockage("way_kept_out", self._grid.point_at(crossing[len(crossing) // 2]))
             passage = self._find_narrows(layers.walls, start, goal)
             if passage:
                 return Blockage("passage_too_narrow", passage.middle, passage=passage)
@@ -214,10 +214,6 @@ class _Search:
         some = crossing[:: 1 + len(crossing) // 5].tolist()
         passages = filter(None, (measure_passage(self._grid, walls, cell) for cell in some))
         return min(passages, key=lambda passage: round(passage.width, 2), default=None)
-
-    def _point(self, cell: Cell | np.ndarray) -> Point:
-        x, y = self._grid.points_at(np.array(cell)).tolist()
-        return x, y
 
 
 def _cross(blocked: np.ndarray, cleared: np.ndarray, start: Cell, goal: Cell) -> np.ndarray:

@@ -56,12 +56,9 @@ class Thing:
 
 
 class Layers:
-    """The lethal cells by origin: `walls` on the map, `keep_out` zones, and the sensors' `marks`.
+    """The lethal cells by origin: `walls` on the map, `keep_out` zones, and the sensors' `marks`."""
 
-    `further_marks` are points that the sensors see, but that the costmap lacks.
-    """
-
-    def __init__(self, scene: Scene, grid: Grid, further_marks: np.ndarray | None = None) -> None:
+    def __init__(self, scene: Scene, grid: Grid) -> None:
         self._scene = scene
         self.grid = grid
         self.lethal = grid.cells == LETHAL
@@ -73,13 +70,23 @@ class Layers:
         self.floor_plan = self._resample(scene.map) if scene.map else grid.cells
         self.walls = self.floor_plan == LETHAL
         self.keep_out = self._find_keep_out()
-        if further_marks is not None:
-            cells = grid.cells_at(further_marks)
-            seen = np.zeros_like(self.lethal)
-            seen[*cells[grid.contains(cells)].T] = True
-            self.lethal |= seen
-            self.blocked |= inflate(seen, self.radius)
         self.marks = self.lethal & ~self.walls & ~self.keep_out
+
+    def forget_marks(self) -> None:
+        """Go back to the map and the masks, for a costmap that is out of date."""
+        self.keep_out = (self.keep_out | self._masked()) & ~self.walls
+        self.marks = np.zeros_like(self.marks)
+        self.lethal = self.walls | self.keep_out
+        self.blocked = inflate(self.walls, self.radius) | self.keep_out
+
+    def add_marks(self, points: np.ndarray) -> None:
+        """Add points that the sensors see, and that the costmap may lack."""
+        cells = self.grid.cells_at(points)
+        seen = np.zeros_like(self.lethal)
+        seen[*cells[self.grid.contains(cells)].T] = True
+        self.marks |= seen & ~self.walls & ~self.keep_out
+        self.lethal |= seen
+        self.blocked |= inflate(seen, self.radius)
 
     def in_cells(self, metres: float) -> float:
         return metres / self.grid.resolution
@@ -117,12 +124,15 @@ class Layers:
                 radii.append(distances[inner][self.grid.cells[window][inner] == INSCRIBED].max())
         return min(float(max(radii)), reach) + 1e-6
 
+    def _masked(self) -> np.ndarray:
+        masks = [self._resample(mask) == LETHAL for mask in self._scene.keep_out_masks]
+        return np.logical_or.reduce([np.zeros_like(self.lethal), *masks])
+
     def _find_keep_out(self) -> np.ndarray:
         """The masks' zones. Without a mask, zones show by not being inflated as obstacles are."""
         added = self.lethal & ~self.walls
-        masks = [self._resample(mask) == LETHAL for mask in self._scene.keep_out_masks]
-        if masks:
-            return added & np.logical_or.reduce(masks)
+        if self._scene.keep_out_masks:
+            return added & self._masked()
         bare = added & inflate(~self.blocked & ~self.unexplored, 1)
         if self.radius < 2 or not bare.any():
             return np.zeros_like(added)

@@ -76,5 +76,4 @@ def measure_passage(grid: Grid, walls: np.ndarray, cell: Cell) -> Passage | None
     ends = np.rint([middle + along, middle - along]).astype(int).tolist()
     opens_out = any(not len(cells_near(walls, end, span / 2 + 2)) for end in ends)
     width = float(span - 1) * grid.resolution
-    x, y = grid.points_at(middle).tolist()
-    return Passage((x, y), width, opens_out and width <= DOOR_WIDTH)
+    return Passage(grid.point_at(middle), width, opens_out and width <= DOOR_WIDTH)

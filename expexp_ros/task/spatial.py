@@ -73,6 +73,10 @@ class Grid:
         """The centre of each cell."""
         return (cells[..., ::-1] + 0.5) * self.resolution + np.array(self.origin)
 
+    def point_at(self, cell: Cell | np.ndarray) -> Point:
+        x, y = self.points_at(np.array(cell)).tolist()
+        return x, y
+
     def contains(self, cells: np.ndarray | Cell) -> np.ndarray:
         inside = (np.asarray(cells) >= 0) & (np.asarray(cells) < self.cells.shape)
         return inside.all(axis=-1)

@@ -47,7 +47,7 @@ class Checks(Diagnoser):
             return
         if not incident.findings:
             for wiring in [each for each in incident.recent(Wiring) if each.named][-1:]:
-                yield from check_wiring(wiring)
+                yield from check_wiring(wiring) if _is_used(wiring, incident) else ()
             commands = [each for each in incident.recent(Velocity) if each.commanded and each.named]
             yield from check_motion(incident, commands)
         yield from check_sensors(incident, self._catalogue)
@@ -56,6 +56,12 @@ class Checks(Diagnoser):
 
 def _seen(cause: str, **values: str) -> Diagnosis:
     return Diagnosis(cause, values, decisive=False)
+
+
+def _is_used(wiring: Wiring, incident: Incident) -> bool:
+    """Nav2's docking server publishes on `cmd_vel` even where the base listens elsewhere."""
+    is_for_docking = wiring.publishers and all("dock" in name for name in wiring.publishers)
+    return not is_for_docking or "dock" in incident.action
 
 
 def check_wiring(wiring: Wiring) -> Iterator[Diagnosis]:

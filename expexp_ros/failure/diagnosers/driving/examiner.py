@@ -4,10 +4,10 @@ import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from expexp_ros.failure.diagnosers.driving import motion, sensing, software
+from expexp_ros.failure.diagnosers.driving import motion, planning, sensing, software, steering
 from expexp_ros.failure.diagnosers.driving.drive import Drive
 from expexp_ros.failure.diagnosers.driving.settings import check_settings
-from expexp_ros.failure.diagnosers.driving.way import NO_PROGRESS, Way
+from expexp_ros.failure.diagnosers.driving.surroundings import Surroundings
 from expexp_ros.failure.incident import Diagnosis
 from expexp_ros.task.spatial import Point
 
@@ -15,6 +15,18 @@ STALL_SECONDS = 20.0
 STALL_METRES = 0.5
 DECIDING_SECONDS = 2.5
 """After an abort, a sensor's silence and the next costmap need this long to show."""
+WHILE_MOVING = (software.check_heartbeat, sensing.check_position)
+WHILE_HALTED = (
+    software.check_heartbeat,
+    software.check_lifecycle,
+    sensing.check_map_and_pose,
+    sensing.check_sensing,
+    software.check_request,
+    software.check_answers,
+    software.check_silence,
+    sensing.check_position,
+)
+"""These come first. If one finds a fault, the costmap and the commands show only its effects."""
 
 
 @dataclass(frozen=True)
@@ -42,49 +54,47 @@ def examine(drive: Drive) -> Findings:
 
 def _find_causes(drive: Drive, awaits_server: bool) -> Iterator[Diagnosis]:
     scene = drive.scene
-    way = Way(drive, scene.costmap, scene.position) if scene.costmap and scene.position else None
-    if drive.status == "succeeded" or drive.makes_progress:
-        found = list(software.check_heartbeat(drive)) if drive.makes_progress else []
-        found = found or list(sensing.check_position(drive))
-        if way and not found:
-            found += way.check_forgotten() if drive.makes_progress else way.check_arrival()
-        yield from found
+    around = (
+        Surroundings(drive, scene.costmap, scene.position)
+        if scene.costmap and scene.position
+        else None
+    )
+    if drive.status == "succeeded":
+        arrival = planning.check_arrival(around) if around else ()
+        yield from list(sensing.check_position(drive)) or arrival
         return
-    # With one of these wrong, the costmap and the commands show only its effects.
-    for check in (
-        software.check_heartbeat,
-        software.check_lifecycle,
-        sensing.check_map_and_pose,
-        sensing.check_sensing,
-        software.check_request,
-        software.check_answers,
-        software.check_silence,
-        sensing.check_position,
-    ):
+    for check in WHILE_MOVING if drive.makes_progress else WHILE_HALTED:
         found = list(check(drive))
         if found or (awaits_server and check is software.check_answers):
             yield from found
             return
-    yield from _check_way_and_motion(drive, way)
+    causes = list(planning.check_route(around)) if around else []
+    yield from causes if drive.makes_progress else _add_motion(drive, around, causes)
 
 
-def _check_way_and_motion(drive: Drive, way: Way | None) -> Iterator[Diagnosis]:
+def _add_motion(
+    drive: Drive, around: Surroundings | None, causes: list[Diagnosis]
+) -> Iterator[Diagnosis]:
     chain = motion.Chain(drive)
     zone = motion.holding_zone(drive, chain)
-    causes = list(way.check_route() if drive.lacks_route else way.check_forgotten()) if way else []
     if zone is not None:
-        stop = way.check_zone(zone) if way else Diagnosis("safety_stop", {"zone": zone})
+        stop = (
+            steering.check_zone(around, zone)
+            if around
+            else Diagnosis("safety_stop", {"zone": zone})
+        )
         # What has come so near that the robot cannot plan from there stopped it first.
-        had_route = any(succeeded for _, succeeded in drive.plans)
-        came_near = had_route and all(each.cause.startswith("start") for each in causes)
-        causes.insert(0 if came_near else len(causes), stop)
+        at_start = all(each.cause.startswith(("start", "strayed")) for each in causes)
+        causes.insert(0 if at_start and drive.has_set_off else len(causes), stop)
     causes += motion.check_monitor_sources(drive, chain)
     causes += motion.check_chain(drive, chain)
-    causes += way.check_route_ahead() if way else []
-    yield from causes or _check_the_rest(drive, way, chain)
+    causes += steering.check_route_ahead(around) if around else []
+    yield from causes or _check_the_rest(drive, around, chain)
 
 
-def _check_the_rest(drive: Drive, way: Way | None, chain: motion.Chain) -> Iterator[Diagnosis]:
+def _check_the_rest(
+    drive: Drive, around: Surroundings | None, chain: motion.Chain
+) -> Iterator[Diagnosis]:
     """There is a route, and neither a complaint nor the commands say what holds the robot up."""
     if drive.lacks_route:
         return
@@ -92,14 +102,14 @@ def _check_the_rest(drive: Drive, way: Way | None, chain: motion.Chain) -> Itera
     if ailing:
         yield from ailing if drive.dithers and drive.is_heard else ()
         return
-    causes = list(check_settings(drive, chain, way))
-    causes += way.check_hidden_goal() if way else []
+    causes = list(check_settings(drive, chain, around))
+    causes += planning.check_hidden_goal(around) if around else []
     yield from causes or _check_progress(drive)
 
 
 def _check_progress(drive: Drive) -> Iterator[Diagnosis]:
     """Say the symptom of a long stall whose cause does not show. Nav2 would retry for minutes."""
-    lapses = [log for log in drive.logs if NO_PROGRESS in log.text]
+    lapses = [log for log in drive.logs if steering.NO_PROGRESS in log.text]
     if (
         drive.status == "active"
         and len(lapses) > 1

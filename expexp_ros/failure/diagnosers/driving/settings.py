@@ -6,7 +6,8 @@ from math import dist
 from expexp_ros.failure.diagnosers.checks import is_moving
 from expexp_ros.failure.diagnosers.driving.drive import DITHER_SECONDS, Drive
 from expexp_ros.failure.diagnosers.driving.motion import Chain
-from expexp_ros.failure.diagnosers.driving.way import CONTROLLER_IS_HINDERED, NO_PROGRESS, Way
+from expexp_ros.failure.diagnosers.driving.steering import IS_HINDERED, NO_PROGRESS, is_clear_ahead
+from expexp_ros.failure.diagnosers.driving.surroundings import Surroundings
 from expexp_ros.failure.incident import Diagnosis
 
 FOLLOWS = "begin computing control effort"
@@ -16,8 +17,8 @@ HASTY_SECONDS = 1.0
 AT_GOAL_METRES = 0.2
 
 
-def check_settings(drive: Drive, chain: Chain, way: Way | None) -> Iterator[Diagnosis]:
-    if drive.logged(CONTROLLER_IS_HINDERED):
+def check_settings(drive: Drive, chain: Chain, around: Surroundings | None) -> Iterator[Diagnosis]:
+    if drive.logged(IS_HINDERED):
         return
     lapses = [log for log in drive.logs if NO_PROGRESS in log.text]
     quote = [drive.quote(log) for log in lapses[:1]]
@@ -25,7 +26,7 @@ def check_settings(drive: Drive, chain: Chain, way: Way | None) -> Iterator[Diag
         yield Diagnosis("progress_check_too_strict", evidence=quote)
     elif len(lapses) > 1 and drive.dithers and _is_at_goal(drive):
         yield Diagnosis("goal_check_too_strict", evidence=quote)
-    elif way and _never_drives(drive, chain) and way.is_clear_ahead():
+    elif around and _never_drives(drive, chain) and is_clear_ahead(around):
         yield Diagnosis("controller_misconfigured")
 
 
