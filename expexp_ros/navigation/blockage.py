@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from expexp_ros.navigation.layers import Layers, Thing
-from expexp_ros.navigation.masks import cells_near, inflate, label, nearest
+from expexp_ros.navigation.masks import inflate, label, nearest, window_around
 from expexp_ros.navigation.passages import Passage, find_crossing, measure_passage
 from expexp_ros.task.spatial import UNEXPLORED, Cell, Point
 
@@ -94,7 +94,7 @@ class _Search:
         if not goal or (layers.lethal[self._goal] and fixed[self._goal] and self._is_buried()):
             return self._explain_goal()
         start = nearest(~self._blocked, self._start, 1.5)
-        if not start:
+        if not start or self._is_wedged(start):
             return self._explain_start()
         blockage = self._explain_way(start, goal, fixed)
         if blockage and blockage.kind == "walled_off" and self._is_unexplored(self._goal):
@@ -124,10 +124,11 @@ class _Search:
         layers = self._layers
         if layers.keep_out[self._start]:
             return Blockage("start_kept_out", self._robot)
-        things = layers.things_near(np.array([self._start]), layers.radius + 1.5)[:MAX_THINGS]
+        reach = layers.radius + 2
+        things = layers.things_near(np.array([self._start]), reach)[:MAX_THINGS]
         if things and not self._mapped[self._start]:
             return self._blame("start_by_thing", things)
-        wall = nearest(layers.lethal, self._start, layers.radius + 1.5)
+        wall = nearest(layers.lethal, self._start, reach)
         return Blockage("start_by_wall", self._grid.point_at(wall)) if wall else None
 
     def _explain_way(self, start: Cell, goal: Cell, fixed: np.ndarray) -> Blockage | None:
@@ -171,15 +172,13 @@ class _Search:
         on_goal = [thing for thing in things if self._covers_goal(thing)]
         if on_goal:
             return self._blame("goal_occupied", things, on_goal[-1])
-        if self._traps_robot(start):
-            return self._blame("start_by_thing", things)
         return self._blame("path_blocked", things)
 
-    def _traps_robot(self, start: Cell) -> bool:
+    def _is_wedged(self, start: Cell) -> bool:
         """Whether the robot has less room to move in than it takes up itself."""
         radius = self._layers.radius
-        room = cells_near(self._regions == self._regions[start], start, 2 * radius)
-        return bool(len(room) < radius**2)
+        room = self._regions[window_around(start, 2 * radius)] == self._regions[start]
+        return bool(room.sum() < radius**2)
 
     def _covers_goal(self, thing: Thing) -> bool:
         gap = np.linalg.norm(thing.cells - self._goal, axis=1).min()

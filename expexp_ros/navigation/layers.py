@@ -56,7 +56,7 @@ class Thing:
 
 
 class Layers:
-    """The lethal cells by origin: `walls` on the map, `keep_out` zones, and the sensors' `marks`."""
+    """The lethal cells by origin: mapped `walls`, `keep_out` zones, and the sensors' `marks`."""
 
     def __init__(self, scene: Scene, grid: Grid) -> None:
         self._scene = scene

@@ -41,6 +41,19 @@ CHAIN = [
         ({"things": (box(*GOAL),)}, "goal_occupied", GOAL),
         ({"things": (box(2.3, 2, 0.4),)}, "start_occupied", (2.3, 2)),
         ({"x": 0.2}, "start_occupied", (0.1, 2)),
+        (
+            {
+                "walls": (
+                    *flat(),
+                    (1.5, 1.5, 2.5, 1.75),
+                    (1.5, 2.25, 2.5, 2.5),
+                    box(1.5, 2),
+                    box(2.5, 2),
+                )
+            },
+            "start_occupied",
+            (2, 2),
+        ),
         ({"walls": flat(0.35), "things": (box(2, 0.8),)}, "passage_too_narrow", (4, 2)),
         ({"walls": flat(0.0), "things": (box(3.5, 2),)}, "no_path", None),
         ({"goal": (1.2, 3.5)}, "goal_in_wall", (1.2, 3.5)),

@@ -20,6 +20,7 @@ from expexp_ros.task.spatial import LETHAL, UNEXPLORED, Grid, Point
 
 SETUP_SECONDS = 3.0
 FORGOTTEN_SECONDS = 2.0
+NEAR_GOAL_METRES = 1.5
 
 
 def check_route(around: Surroundings) -> Iterator[Diagnosis]:
@@ -27,12 +28,19 @@ def check_route(around: Surroundings) -> Iterator[Diagnosis]:
     drive = around.drive
     goal = drive.goal
     failed_at = max((time for time, succeeded in drive.plans if not succeeded), default=-inf)
-    if not goal or failed_at == -inf:
+    if not goal or (failed_at == -inf and not _stops_short(around, goal)):
         return
     found = list(_check_costmap(around, goal)) if drive.lacks_route else []
     if not found and min(drive.now, drive.ended) - failed_at <= FORGOTTEN_SECONDS:
         found += _check_forgotten(around, goal)
     yield from found or check_hidden_goal(around)
+
+
+def _stops_short(around: Surroundings, goal: Point) -> bool:
+    """Whether the robot is all but there, and its plan ends beside the goal."""
+    route = around.scene.route
+    is_near = dist(around.position, goal) < NEAR_GOAL_METRES
+    return bool(route and is_near and dist(route.points[-1], goal) > CLEARANCE)
 
 
 def _check_costmap(around: Surroundings, goal: Point) -> Iterator[Diagnosis]:
