@@ -1,15 +1,19 @@
 """Commands that start a simulated system, or talk to a running one."""
 
 import json
+import re
 from contextlib import suppress
 from typing import Annotated
 
 from typer import Argument, Option
 
+from expexp_ros.errors import ExpexpError
 from expexp_ros.nodes.bringup.system import ARGUMENTS, plan
 
 Namespace = Annotated[str, Option(description="The namespace of the nodes.", show_default=False)]
 AsJson = Annotated[bool, Option("--json", description="Print JSON.")]
+_NUMBER = r"\s*([-+]?(?:\d+\.?\d*|\.\d+))\s*"
+_POINT = re.compile(f"{_NUMBER},{_NUMBER}")
 
 
 def _like_launch(name: str, *flags: str) -> object:
@@ -68,7 +72,11 @@ def demo(
 
 
 def why_not(
-    actions: Annotated[list[str], Argument(description="What you would have done, in order.")],
+    actions: Annotated[
+        list[str] | None, Argument(description="What you would have done, in order.")
+    ] = None,
+    place: Annotated[str, Option(description="A place to pass through: X,Y or its name.")] = "",
+    route: Annotated[str, Option(description="Nav2: points in order, as 'X,Y X,Y ...'.")] = "",
     robot: Annotated[str, Option(description="Default: the robot that chose last.")] = "",
     episode: Annotated[str, Option(description="Default: its latest episode.")] = "",
     step: Annotated[int, Option(ge=-1, le=2**32, description="-1 is the latest choice.")] = -1,
@@ -77,13 +85,18 @@ def why_not(
     timeout: Annotated[float, Option(ge=0, description="Seconds to wait for the node.")] = 15.0,
     as_json: AsJson = False,
 ) -> None:
-    """Ask a running agent why it did not take these actions."""
+    """Ask a running agent why it did not take these actions, or Nav2 why not that way."""
+    if len([each for each in (actions, place, route.strip()) if each]) != 1:
+        raise ExpexpError("Give one of these: actions, --place or --route.")
+    points = [_read_point(text) for text in re.sub(r"\s*,\s*", ",", route).split()]
     from expexp_ros.nodes.support.asking import ask_why_not
 
     answer = ask_why_not(
         namespace,
         timeout,
-        actions=actions,
+        actions=actions or [],
+        place=_read_point(place) if _POINT.fullmatch(place) else place,
+        route=points,
         robot_id=robot,
         episode_id=episode,
         step=step,
@@ -91,3 +104,10 @@ def why_not(
     )
     if answer:
         print(json.dumps(answer) if as_json else answer["text"])
+
+
+def _read_point(text: str) -> tuple[float, float]:
+    match = _POINT.fullmatch(text)
+    if not match:
+        raise ExpexpError(f"A point is X,Y in metres, such as 4.5,-2, and not {text!r}.")
+    return float(match[1]), float(match[2])

@@ -51,6 +51,7 @@ def monitor(
     settling_time: Annotated[str, _like_launch("settling_time")] = "",
     model: Annotated[str, _like_launch("model")] = "",
     sentences: Annotated[str, _like_launch("sentences")] = "",
+    places: Annotated[str, _like_launch("places")] = "",
     robot_id: Annotated[str, _like_launch("robot_id")] = "",
     namespace: Namespace = "",
     params_file: Annotated[str, _like_launch("params_file")] = "",
@@ -66,6 +67,7 @@ def monitor(
         "settling_time": settling_time,
         "model": model,
         "sentences": sentences,
+        "places": places,
         "robot_id": robot_id,
     }
     where = {"namespace": namespace, "params_file": params_file}
@@ -123,6 +125,7 @@ def explain(
     ] = "",
     actions: Actions = None,
     sentences: Annotated[Path | None, _like_launch("sentences")] = None,
+    places: Annotated[Path | None, _like_launch("places")] = None,
     robot_id: Annotated[str, _like_launch("robot_id")] = "",
     style: Annotated[str, Option(description="action, context or history.")] = "context",
     namespace: Annotated[str, Option(description="The robot's namespace in a bag.")] = "",
@@ -139,7 +142,7 @@ def explain(
 
     if html and html.suffix.lower() not in (".html", ".htm"):  # Or it might overwrite a log.
         raise ExpexpError(f"The report's name must end in .html, and {html} does not.")
-    explainer = Explainer.load(model, sentences)
+    explainer = Explainer.load(model, sentences, places)
     if explainer.model and explainer.model.uses_truth:
         raise ExpexpError(f"The model {model} needs the simulator's truth, which no robot has.")
     settings = _settings(actions, namespace, robot_id)

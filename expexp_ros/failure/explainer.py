@@ -16,6 +16,7 @@ from expexp_ros.failure.diagnosers.checks import Checks
 from expexp_ros.failure.diagnosers.rules import Rules
 from expexp_ros.failure.incident import Diagnoser, Diagnosis, Incident
 from expexp_ros.failure.wording import Wording
+from expexp_ros.navigation.places import load_places
 from expexp_ros.task.catalogue import Catalogue, load_catalogue
 from expexp_ros.task.explanation import STYLES, UNKNOWN, Explanation
 from expexp_ros.task.spec import shipped_task
@@ -30,10 +31,17 @@ ENTRY_POINTS = "expexp_ros.diagnosers"
 class Explainer:
     """Explains failures by rules, checks, the installed diagnosers and, if it has one, a model.
 
-    `sentences` is a file of further causes and rules, or a translation.
+    `sentences` is a file of further causes and rules, or a translation. `places` is a file of
+    names for places on the map.
     """
 
-    def __init__(self, model: "FailureModel | None" = None, sentences: Path | None = None) -> None:
+    def __init__(
+        self,
+        model: "FailureModel | None" = None,
+        sentences: Path | None = None,
+        places: Path | None = None,
+    ) -> None:
+        self.places = load_places(places)
         added = [kind() for kind in _installed_diagnosers()]
         causes = {name: entry for each in added for name, entry in each.causes.items()}
         self.catalogue = load_catalogue(sentences, causes)
@@ -46,9 +54,14 @@ class Explainer:
         self._task_catalogue = self.catalogue.with_task(self.task)
 
     @classmethod
-    def load(cls, model: str | Path = "default", sentences: Path | None = None) -> Self:
+    def load(
+        cls,
+        model: str | Path = "default",
+        sentences: Path | None = None,
+        places: Path | None = None,
+    ) -> Self:
         """With a shipped model, `default` or `paper`, a model's folder, or "" for none."""
-        return cls(_load_model(model) if model else None, sentences)
+        return cls(_load_model(model) if model else None, sentences, places)
 
     def expect_states(self) -> None:
         """Make ready for `task_state`, which the shipped model reads unless another was given."""

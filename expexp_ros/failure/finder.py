@@ -122,6 +122,12 @@ class IncidentFinder:
             if robot.has_servers
         }
 
+    def is_busy(self, robot_id: str) -> bool:
+        """Whether one of this robot's goals is under way."""
+        return any(
+            self._name(each) == robot_id and each.goals.running for each in self._robots.values()
+        )
+
     def _robot(self, namespace: str) -> _Robot:
         if namespace not in self._robots:
             goals = Goals(self._settings, self._catalogue, self._fleet.is_named)

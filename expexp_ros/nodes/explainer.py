@@ -17,6 +17,7 @@ from expexp_ros.failure.incident import Incident
 from expexp_ros.nodes.support.base import BaseNode, Health
 from expexp_ros.nodes.support.failure_topics import FailureTopics
 from expexp_ros.nodes.support.graph import GraphSource, declare_settings
+from expexp_ros.nodes.support.route_questions import RouteQuestions
 from expexp_ros.sources.translate import Translator
 from expexp_ros.srv import ReportFailure
 from expexp_ros.task.events import Begin, Event, Report, State
@@ -35,6 +36,7 @@ class ExplainerNode(BaseNode):
         usual_model = "" if name == "monitor" else "default"
         self._model = self.parameter("model", usual_model, "A shipped model's name, or a folder")
         sentences = self.parameter("sentences", "", "A YAML file of further sentences and rules")
+        places = self.parameter("places", "", "A YAML file of names for places on the map")
         self.parameter(
             "style",
             "context",
@@ -46,13 +48,15 @@ class ExplainerNode(BaseNode):
             "input_timeout", 3.0, "Seconds of silence until the input is stale", limits=(0.1, 3600)
         )
         settings = declare_settings(self)
-        explainer = Explainer.load(self._model, Path(sentences).expanduser() if sentences else None)
+        files = [Path(name).expanduser() if name else None for name in (sentences, places)]
+        explainer = Explainer.load(self._model, sentences=files[0], places=files[1])
         self._explainer = explainer
         self._loading: Future[None] | None = None
         self._latency_ms: float | None = None
         self._finder = IncidentFinder(settings, explainer.catalogue, explainer.own_task)
         self._finder.feed(Begin(self.now(), uuid4().hex[:12]))
         self._topics = FailureTopics(self)
+        self._questions = RouteQuestions(self, self._finder, explainer)
         translator = Translator(settings, explainer.own_task, explainer.topics)
         states = (
             "simulator_truth" if explainer.model and explainer.model.uses_truth else "task_state"
@@ -63,6 +67,7 @@ class ExplainerNode(BaseNode):
 
     def _on_event(self, event: Event) -> None:
         self._publish(self._finder.feed(event))
+        self._questions.hear(event)
         if self._finder.due < inf:
             self._graph.wake()
         if not isinstance(event, State):
@@ -144,3 +149,4 @@ class ExplainerNode(BaseNode):
         self._graph.drain()
         self._publish(self._finder.flush())
         self._topics.close()
+        self._questions.close()

@@ -69,6 +69,8 @@ class WhyNotNode(BaseNode):
         return answer_to_ros(answer)
 
     def _read_actions(self, request: ExplainWhyNot.Request, step: int | None) -> list[str]:
+        if request.place_name or request.route:
+            raise ExpexpError("An agent is asked about actions or a point, not a name or a route.")
         if not request.place:
             return list(request.actions)
         if request.actions:

@@ -16,14 +16,17 @@ EVERYWHERE = (-inf, inf, -inf, inf)
 _HOT: Colour = (0.25, 0.03, 0.5, 0.6)
 
 
-def draw_ways(answer: Answer, extent: Sequence[float] = EVERYWHERE) -> list[Figure]:
+def draw_ways(
+    answer: Answer, extent: Sequence[float] = EVERYWHERE, step: float | None = None
+) -> list[Figure]:
     """Draw each path until it leaves `extent`: a picture's left, right, bottom and top edge.
 
-    They run a little to their own sides, so that a stretch that they share shows both.
+    They run a little to their own sides, so that a stretch that they share shows both. Sizes are
+    shares of `step`, which is a cell's side unless it is given.
     """
     left, right = extent[:2]
     low, high = sorted(extent[2:])
-    step = _spacing([*answer.agent_path.points, *answer.user_path.points])
+    step = step or _spacing([*answer.agent_path.points, *answer.user_path.points])
     figures = []
     for group, path, colour, side in (
         ("agent_path", answer.agent_path, MINE, 0.1 * step),

@@ -58,7 +58,8 @@ class Answer:
     cause: str
     """The source that the text gives after "because of". Empty if none is supported."""
     basis: str
-    """`rollouts` if both ways were tried on a copy of the environment, else `predictors`."""
+    """`rollouts` if both ways were tried on a copy of the environment, else `predictors`. A robot
+    that plans on a costmap gives `costmap`."""
     mode: str
     sources: tuple[str, ...]
     agent_path: Path

@@ -47,6 +47,7 @@ MONITOR_ARGUMENTS = {
     "settling_time": "Seconds for which an abort waits for a retry or for its task. Default: 3",
     "model": "A folder from `expexp-ros train failure`. Default: codes and checks alone",
     "sentences": "A YAML file of further sentences and rules, or a translation",
+    "places": "A YAML file of names for places on the map",
     "robot_id": "One name for all that is watched. Default: each namespace is a robot",
     "use_sim_time": "true if the robot runs on /clock. Default: false",
     "viewer": "true serves a read-only page. Default: false",

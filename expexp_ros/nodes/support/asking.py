@@ -6,8 +6,9 @@ from typing import Any
 import expexp_ros.srv as srv
 from expexp_ros.errors import ExpexpError
 from expexp_ros.nodes.support.base import BaseNode
-from expexp_ros.nodes.support.conversions import plain_from_ros
+from expexp_ros.nodes.support.conversions import plain_from_ros, point_to_ros
 from expexp_ros.nodes.support.runtime import running
+from expexp_ros.task.spatial import Point
 
 RANGE = "ROS_AUTOMATIC_DISCOVERY_RANGE"
 
@@ -17,6 +18,8 @@ def ask_why_not(
     timeout: float,
     *,
     actions: list[str],
+    place: Point | str,
+    route: list[Point],
     robot_id: str,
     episode_id: str,
     step: int,
@@ -26,6 +29,11 @@ def ask_why_not(
     request = srv.ExplainWhyNot.Request(
         actions=actions, robot_id=robot_id, episode_id=episode_id, step=step, mode=mode
     )
+    request.route = [point_to_ros(point) for point in route]
+    if isinstance(place, str):
+        request.place_name = place
+    else:
+        request.place = [point_to_ros(place)]
     os.environ.setdefault(RANGE, "LOCALHOST")
     with running(lambda: BaseNode(f"why_not_client_{os.getpid()}", namespace), []) as spinner:
         client = spinner.node.create_client(srv.ExplainWhyNot, "explain_why_not")
@@ -40,5 +48,6 @@ def ask_why_not(
             return None
         raise ExpexpError(
             f"No answer from {client.service_name} within {timeout:g} s. Start `expexp-ros demo`, "
+            "or `expexp-ros monitor` beside Nav2, "
             f"or check the namespace, ROS_DOMAIN_ID and {RANGE} (now {os.environ[RANGE]})."
         )
