@@ -124,7 +124,7 @@ def route_along(
     if totals[last] == inf:
         return None
     found = cells[_trace(previous, last) - 1]
-    return _straighten(np.column_stack(np.divmod(found, width)), costs)
+    return _straighten(np.column_stack(np.divmod(found, width)), costs, nodes.reshape(costs.shape))
 
 
 def _cells_along(line: np.ndarray, margin: float, shape: tuple[int, ...]) -> np.ndarray:
@@ -144,7 +144,7 @@ def _trace(previous: np.ndarray, node: int) -> np.ndarray:
     return np.array(nodes[::-1])
 
 
-def _straighten(cells: np.ndarray, costs: np.ndarray) -> np.ndarray:
+def _straighten(cells: np.ndarray, costs: np.ndarray, allowed: np.ndarray) -> np.ndarray:
     """Take straight lines where they cost no more. Steps in eight directions are up to 8% long."""
     steps = np.hypot(*np.diff(cells, axis=0).T) * WEIGHTS[costs[*cells[:-1].T]]
     totals = np.concatenate([[0], np.cumsum(steps)])
@@ -155,8 +155,9 @@ def _straighten(cells: np.ndarray, costs: np.ndarray) -> np.ndarray:
         last = pending[-1]
         along = cells[last] - cells[first]
         if last - first > 1:
-            weight = WEIGHTS[costs[*line_between(cells[first], cells[last])[:-1].T]].mean()
-            if weight * np.hypot(*along) > 1.005 * (totals[last] - totals[first]):
+            line = line_between(cells[first], cells[last])[:-1]
+            cost = WEIGHTS[costs[*line.T]].mean() * np.hypot(*along)
+            if cost > 1.005 * (totals[last] - totals[first]) or not allowed[*line.T].all():
                 offsets = (cells[first + 1 : last] - cells[first]) @ (along[1], -along[0])
                 pending.append(first + 1 + int(np.abs(offsets).argmax()))
                 continue
