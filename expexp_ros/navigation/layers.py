@@ -7,8 +7,7 @@ from math import hypot
 from typing import Self
 
 import numpy as np
-from scipy import ndimage
-from scipy.spatial.distance import pdist
+import scipy
 
 from expexp_ros.navigation.masks import cells_of, inflate, label, window_around
 from expexp_ros.navigation.matching import measure_drift
@@ -40,7 +39,7 @@ class Thing:
     @cached_property
     def width(self) -> float:
         sample = self.points[:: 1 + len(self.points) // 200]
-        return float(pdist(sample).max(initial=0.0))
+        return float(scipy.spatial.distance.pdist(sample).max(initial=0.0))
 
     def may_cover(self, point: Point) -> bool:
         """Whether its unseen inside may hold a point. It is taken to be as deep as it is wide."""
@@ -119,7 +118,7 @@ class Layers:
             cell = divmod(int(index), self.lethal.shape[1])
             window = window_around(cell, 2 * reach)
             if self.lethal[window].any():
-                distances = ndimage.distance_transform_edt(~self.lethal[window])
+                distances = scipy.ndimage.distance_transform_edt(~self.lethal[window])
                 inner = window_around((cell[0] - window[0].start, cell[1] - window[1].start), reach)
                 radii.append(distances[inner][self.grid.cells[window][inner] == INSCRIBED].max())
         return min(float(max(radii)), reach) + 1e-6

@@ -3,7 +3,7 @@
 from math import floor, sqrt
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from expexp_ros.task.spatial import Cell
 
@@ -27,7 +27,7 @@ def inflate(mask: np.ndarray, radius: float) -> np.ndarray:
 
 def label(mask: np.ndarray) -> np.ndarray:
     """A number from 1 for each region of true cells that share sides, and 0 elsewhere."""
-    return ndimage.label(mask)[0]
+    return scipy.ndimage.label(mask)[0]
 
 
 def cells_of(mask: np.ndarray) -> np.ndarray:

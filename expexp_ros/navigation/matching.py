@@ -5,7 +5,7 @@ from itertools import product
 from math import cos, pi, sin
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from expexp_ros.navigation.frames import move
 from expexp_ros.navigation.masks import inflate, window_around
@@ -185,7 +185,7 @@ class _Walls:
     def closeness(self, ends: np.ndarray) -> np.ndarray:
         """From 0 to 1, how well each set of points lies on the walls' faces."""
         faces = self._solid & inflate(~self._solid, 1)
-        metres = ndimage.distance_transform_edt(~faces) * self._grid.resolution
+        metres = scipy.ndimage.distance_transform_edt(~faces) * self._grid.resolution
         spread = max(DRIFT_SPREAD, self._grid.resolution)
         return self._look_up(np.exp(-0.5 * (metres / spread) ** 2), ends).mean(axis=-1)
 

@@ -3,9 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import coo_matrix
-from scipy.sparse.csgraph import dijkstra
-from scipy.spatial.distance import cdist
+import scipy
 
 from expexp_ros.navigation.masks import cells_near, cells_of, label
 from expexp_ros.task.spatial import Cell, Grid, Point
@@ -38,8 +36,9 @@ def find_crossing(regions: np.ndarray, barrier: np.ndarray, start: int, goal: in
     weights = np.tile(sizes[pieces[parts_regions]].astype(float), len(SIDES))
     linked = neighbours > 0
     edges = np.tile(own, len(SIDES))[linked], neighbours[linked]
-    graph = coo_matrix((weights[linked], edges), shape=(first + len(cells),) * 2)
-    previous = dijkstra(graph, directed=False, indices=goal, return_predecessors=True)[1]
+    graph = scipy.sparse.coo_matrix((weights[linked], edges), shape=(first + len(cells),) * 2)
+    search = scipy.sparse.csgraph.dijkstra
+    previous = search(graph, directed=False, indices=goal, return_predecessors=True)[1]
     crossed = []
     node = previous[start]
     while node >= 0:
@@ -68,7 +67,7 @@ def measure_passage(grid: Grid, walls: np.ndarray, cell: Cell) -> Passage | None
     jambs = near[0], near[opposite[:, 0]][0]
     spread = np.linalg.norm(jambs[0] - jambs[1]) / 3
     one, other = (near[np.linalg.norm(near - jamb, axis=1) <= spread] for jamb in jambs)
-    distances = cdist(one, other)
+    distances = scipy.spatial.distance.cdist(one, other)
     i, j = np.unravel_index(distances.argmin(), distances.shape)
     span = distances[i, j]
     middle = (one[i] + other[j]) / 2

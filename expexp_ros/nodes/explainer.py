@@ -56,7 +56,11 @@ class ExplainerNode(BaseNode):
         self._loading: Future[None] | None = None
         self._latency_ms: float | None = None
         self._finder = IncidentFinder(
-            settings, explainer.catalogue, explainer.own_task, None, ThreadPoolExecutor(EXAMINERS)
+            settings,
+            explainer.catalogue,
+            explainer.own_task,
+            explainer.places,
+            ThreadPoolExecutor(EXAMINERS),
         )
         self._finder.feed(Begin(self.now(), uuid4().hex[:12]))
         self._topics = FailureTopics(self)

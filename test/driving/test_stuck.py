@@ -2,7 +2,6 @@
 
 import json
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from threading import Event
 
 import pytest
@@ -18,6 +17,7 @@ DRIVING = Robot(speed=0.2, commands=(0.2,) * 3)
 STALLED = Robot(commands=(0.2,) * 3)
 BLOCKED = Robot(things=(box(4, 2),), plans=False)
 WAITS = "Timed out waiting for transform from base_link to {} to become available, tf error: none"
+PLACES = "version: 1\nplaces: {the kitchen door: {point: [4, 2]}}"
 REJECTS = "Action server is inactive. Rejecting the goal."
 
 
@@ -212,7 +212,10 @@ def test_a_recording_gives_the_live_answer_with_its_time_and_position(tmp_path, 
     for event in events:
         recorder.write(event)
     recorder.end()
+    (places := tmp_path / "places.yaml").write_text(PLACES)
     (live,) = explain(events)
-    (line,) = map(json.loads, command("explain", tmp_path, "--json")[1].splitlines())
-    assert replace(live, position=tuple(line["position"]), text=line["text"]) == live
+    output = command("explain", recorder.path, "--json", "--places", places)[1]
+    (line,) = map(json.loads, output.splitlines())
     assert (line["robot_id"], line["said_at"]) == ("robot", live.said_at)
+    assert (line["cause"], tuple(line["position"])) == (live.cause, live.position)
+    assert "at the kitchen door, about two metres ahead" in line["text"]

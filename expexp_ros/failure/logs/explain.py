@@ -49,7 +49,7 @@ def explain_runs(
     moments = (
         (run.origin, moment)
         for run in runs
-        for moment in Replay(run, explainer.catalogue, task, warn)
+        for moment in Replay(run, explainer.catalogue, task, warn, explainer.places)
     )
     reports: dict[tuple[Path, str], EpisodeReport] = {}
     for batch in batched(moments, BATCH):
