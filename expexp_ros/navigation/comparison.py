@@ -106,7 +106,7 @@ class Comparison:
             return past
         strays = KDTree(self.mine.cells).query(np.vstack([stop, past.way.cells]))[0]
         leads_on = strays.max() > strays[0] + self._cells(DETOUR)
-        if leads_on or self._is_stuck_near(past, np.array([stop])):
+        if leads_on or self._is_meant(past, np.array([stop])):
             return past
         return Finding("way_dead_end", Verdict.WOULD_GET_STUCK, past.way)
 
@@ -172,12 +172,11 @@ class Comparison:
             direct = itinerary.search(bare)
             if direct and (is_near or self._could_win(direct.length, yours)):
                 found = self._check_obstacles(itinerary, direct, bare, yours, pointed)
-                is_stuck = found and (not yours or self._is_stuck_near(found, pointed))
-                if found and (is_stuck or (found.cause and loses)):
+                if found and (not yours or self._is_meant(found, pointed, loses)):
                     return found
         if not yours or self.costs.has_gap_in(around):
             found = self._check_gap(itinerary, yours, pointed)
-            if found and (not yours or self._is_stuck_near(found, pointed)):
+            if found and (not yours or self._is_meant(found, pointed)):
                 return found
         return None
 
@@ -193,10 +192,16 @@ class Comparison:
     def _is_cut_off(self, way: Way, yours: Way | None) -> bool:
         return not yours or yours.length - way.length > self._cells(DETOUR)
 
-    def _is_stuck_near(self, finding: Finding, pointed: np.ndarray) -> bool:
-        if finding.verdict != Verdict.WOULD_GET_STUCK or finding.spot is None:
+    def _is_meant(self, finding: Finding, pointed: np.ndarray, loses: bool = False) -> bool:
+        """Whether what was found answers the question, although there is a way round it.
+
+        Two of these must hold: it is near, it blocks, and it is why the way `loses`.
+        """
+        if finding.spot is None:
             return False
-        return _closest(np.array([finding.spot]), pointed)[1] <= self._cells(MEANT)
+        is_near = _closest(np.array([finding.spot]), pointed)[1] <= self._cells(MEANT)
+        blocks = finding.verdict == Verdict.WOULD_GET_STUCK
+        return (is_near or blocks) if finding.cause and loses else (is_near and blocks)
 
     def _check_gap(
         self, itinerary: Itinerary, yours: Way | None, pointed: np.ndarray
@@ -238,11 +243,11 @@ class Comparison:
         obstacles.sort(key=lambda each: spots[each][1])
         if not len(hits):
             obstacles = obstacles[:1]
-        blocks = len(hits) > 0 and self._is_cut_off(way, actual)
+        blocks = self._is_cut_off(way, actual) if len(hits) else not actual
         costs = self.costs.without(obstacles)
         yours = self._follow(itinerary, direct, costs) if obstacles else None
         if not yours:
-            if not blocks:
+            if not (blocks and len(hits)):
                 return None
             kind = "way_cramped" if not obstacles else _name_kind(obstacles[0], blocks)
             spot = spots[obstacles[0]][0] if obstacles else _closest(hits, pointed)[0]

@@ -97,7 +97,7 @@ class Places(Schema):
         return self.places[require_known("place", chosen, self.places)]
 
 
-class _PlacesFile(Places):
+class PlacesFile(Places):
     version: Literal[1]
 
 
@@ -106,4 +106,4 @@ def _plain(name: str) -> str:
 
 
 def load_places(path: Path | None) -> Places:
-    return read_yaml(path, _PlacesFile) if path else Places()
+    return read_yaml(path, PlacesFile) if path else Places()
