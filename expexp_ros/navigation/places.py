@@ -61,8 +61,8 @@ class Place(Schema):
             crossings = self._crossings(y)
             pairs = zip(crossings[::2], crossings[1::2], strict=True)
             spans += [(right - left, (left + right) / 2, y) for left, right in pairs]
-        centre = tuple(np.mean(self.polygon or [], axis=0).tolist())
-        return centre if self.holds(centre) else max(spans)[1:]
+        x, y = np.mean(self.polygon or [], axis=0).tolist()
+        return (x, y) if self.holds((x, y)) else max(spans)[1:]
 
     def holds(self, point: Point) -> bool:
         if self.point:

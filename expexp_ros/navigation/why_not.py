@@ -10,6 +10,7 @@ from expexp_ros.errors import ExpexpError
 from expexp_ros.navigation.bearings import describe_spot
 from expexp_ros.navigation.comparison import Comparison, Finding
 from expexp_ros.navigation.costs import SOURCES
+from expexp_ros.navigation.judge import Judge
 from expexp_ros.navigation.places import MAX_COORDINATE, Places
 from expexp_ros.navigation.situation import Situation
 from expexp_ros.navigation.ways import Way
@@ -36,7 +37,7 @@ class RouteExplainer:
         place = self.places.find(way) if isinstance(way, str) else None
         points = _thin_out([place.middle] if place else list(way), situation)
         comparison = Comparison(situation)
-        finding = comparison.judge(points, place)
+        finding = Judge(comparison).judge(points, place)
         return Answer(
             text=self._say(finding, comparison, situation),
             verdict=finding.verdict.value,

@@ -94,7 +94,8 @@ class RouteQuestions:
 
         def wake(_: object) -> None:
             finished.set_result(None)
-            executor.wake()
+            if executor:
+                executor.wake()
 
         job = self._workers.submit(self._ask, situation, way)
         job.add_done_callback(wake)
