@@ -73,6 +73,24 @@ def test_a_keep_out_zone_is_told_from_a_thing(has_mask):
     assert "keep-out zone" in said.text
 
 
+def test_a_costly_zone_is_not_taken_for_obstacles():
+    mask = 80 * box(2.8, 0.1, 5.2, 2.6)
+    costs = np.maximum(inflated(BOTH), mask)
+    events = events_of(BOTH, costs, START, cheapest(costs, START, GOAL))
+    said = answer([*events, grid("/keepout_filter_mask", mask)], [NEAR_DOOR])
+    assert "a zone that I am told to avoid" in said.text
+    assert said.cause == "keep_out"
+
+
+def test_a_swerve_round_a_thing_is_explained():
+    said = answer(
+        drive(two_rooms((3.5, 7)), box(3.5, 2.9, 4.5, 4.1), start=(2, 3.5), goal=(6, 3.5)),
+        [(4, 3.5)],
+    )
+    assert "not on my map" in said.text
+    assert said.cause == "obstacles"
+
+
 @pytest.mark.parametrize("place", [NEAR_DOOR, (3.2, 1.5)])
 def test_a_gap_can_be_too_narrow(place):
     said = answer(drive(two_rooms((1.5, 0.4), (5.0, 1.2))), [place])
