@@ -61,8 +61,8 @@ class Place(Schema):
             crossings = self._crossings(y)
             pairs = zip(crossings[::2], crossings[1::2], strict=True)
             spans += [(right - left, (left + right) / 2, y) for left, right in pairs]
-        centre = tuple(np.mean(self.polygon or [], axis=0).tolist())
-        return centre if self.holds(centre) else max(spans)[1:]
+        x, y = np.mean(self.polygon or [], axis=0).tolist()
+        return (x, y) if self.holds((x, y)) else max(spans)[1:]
 
     def holds(self, point: Point) -> bool:
         if self.point:
@@ -97,7 +97,7 @@ class Places(Schema):
         return self.places[require_known("place", chosen, self.places)]
 
 
-class _PlacesFile(Places):
+class PlacesFile(Places):
     version: Literal[1]
 
 
@@ -106,4 +106,4 @@ def _plain(name: str) -> str:
 
 
 def load_places(path: Path | None) -> Places:
-    return read_yaml(path, _PlacesFile) if path else Places()
+    return read_yaml(path, PlacesFile) if path else Places()
