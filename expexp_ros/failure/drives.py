@@ -175,6 +175,7 @@ class Drives:
         standing = watch.standing
         if standing and standing.name in map(self._name, findings.causes):
             standing.last_seen = drive.now
+            yield from self._reword(standing, findings)
         if findings.causes:
             watch.last_found = drive.now, findings
         root = next(iter(findings.causes), None)
@@ -198,6 +199,15 @@ class Drives:
         ends_failing = drive.is_last and self._failing_steps(watch.task)
         if drive.status == "succeeded" or ends_failing or watch.sightings.stays(root):
             yield from self._tell(watch, drive, findings)
+
+    def _reword(self, told: _Told, findings: Findings) -> Iterator[Incident]:
+        """Nav2's recoveries turn the robot, so a listed "to my left" must be kept true."""
+        said = told.incident.findings[0]
+        found = findings.causes[0]
+        is_same = found.cause == said.cause and are_near(told.place, found.position, SAME_PLACE)
+        if is_same and found.values.get("where") != said.values.get("where"):
+            told.incident = replace(told.incident, findings=findings.causes)
+            yield replace(told.incident, is_repeat=True)
 
     def _name(self, cause: Diagnosis) -> str:
         return self._catalogue.published_name(cause.cause)
@@ -234,6 +244,7 @@ class Drives:
         if earlier:
             earlier.last_seen = drive.now
             watch.standing = earlier
+            earlier.incident = replace(earlier.incident, findings=findings.causes)
             yield replace(earlier.incident, is_repeat=True)
             return
         task = self._goals.answering_for(watch.task)

@@ -49,7 +49,7 @@ class Incident:
     opening: str = ""
     """For a task that has not ended, the catalogue's word that its sentence begins with."""
     is_repeat: bool = False
-    """Whether it has been told and withdrawn, and now stands again."""
+    """Whether it has been told already, and is only to be listed anew."""
     said_at: float = 0.0
     """When it came to count, on the events' clock."""
 

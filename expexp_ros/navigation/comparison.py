@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from expexp_ros.navigation.costs import INFLATION, KEEP_OUT, MAP, OBSTACLES, SOURCES, Costs
-from expexp_ros.navigation.layers import INSCRIBED, Layers
+from expexp_ros.navigation.layers import Layers
 from expexp_ros.navigation.routes import WEIGHTS
 from expexp_ros.navigation.situation import Situation
 from expexp_ros.navigation.ways import Itinerary, Way
-from expexp_ros.task.spatial import Cell
+from expexp_ros.task.spatial import INSCRIBED, Cell
 from expexp_ros.why_not.answer import Verdict
 
 # Lengths are in metres.

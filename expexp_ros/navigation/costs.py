@@ -6,9 +6,10 @@ from functools import cached_property
 import numpy as np
 from scipy import ndimage
 
-from expexp_ros.navigation.layers import INSCRIBED, LETHAL, Layers
+from expexp_ros.navigation.layers import Layers
 from expexp_ros.navigation.masks import Window, cells_of, inflate, label, window_around
 from expexp_ros.navigation.routes import TRESPASS
+from expexp_ros.task.spatial import INSCRIBED, LETHAL
 
 MAP = "map"
 OBSTACLES = "obstacles"

@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from expexp_ros.navigation.layers import INSCRIBED
 from expexp_ros.navigation.masks import cells_near
 from expexp_ros.navigation.routes import line_between
-from expexp_ros.task.spatial import Cell
+from expexp_ros.task.spatial import INSCRIBED, Cell
 
 OPPOSITE = -0.5
 """The cosine of the least angle between a passage's sides, as seen from within."""

@@ -12,10 +12,9 @@ from expexp_ros.navigation.costs import (
     MAP,
     Obstacle,
 )
-from expexp_ros.navigation.layers import INSCRIBED
 from expexp_ros.navigation.masks import window_around
 from expexp_ros.navigation.ways import Itinerary, Way
-from expexp_ros.task.spatial import Cell
+from expexp_ros.task.spatial import INSCRIBED, Cell
 from expexp_ros.why_not.answer import Verdict
 
 

@@ -14,12 +14,11 @@ from expexp_ros.navigation.costs import (
 )
 from expexp_ros.navigation.gates import Gate, find_gate
 from expexp_ros.navigation.hindrances import Hindrances
-from expexp_ros.navigation.layers import INSCRIBED
 from expexp_ros.navigation.masks import nearest
 from expexp_ros.navigation.places import Place
 from expexp_ros.navigation.routes import fill_in, line_between
 from expexp_ros.navigation.ways import Itinerary, Way
-from expexp_ros.task.spatial import Cell, Point
+from expexp_ros.task.spatial import INSCRIBED, Cell, Point
 from expexp_ros.why_not.answer import Verdict
 
 MAX_DOOR = 2.0

@@ -31,6 +31,8 @@ COARSE_BEAMS = 48
 HEADINGS = 90
 CANDIDATES = 5
 MAX_MOUNT = 0.8
+FRESH_SECONDS = 2.5
+MARKED_FIT = 0.9
 SAME_FIT = 0.15
 MARKED_RANGE = 2.4
 MAX_STAMP_GAP = 0.5
@@ -143,19 +145,26 @@ def _possible_poses(scene: Scene, scan: Scan) -> list[np.ndarray]:
         return []
     eighths = (0, 4, 2, 6, 1, 3, 5, 7)
     mounts = [_turn(n * pi / 4, side) for side, n in product((1, -1), eighths)]
-    costmap = max(scene.costmaps, key=lambda grid: grid.time, default=None)
-    on_costmap = costmap and frames.find(frames.base, costmap.frame, scan.stamp)
-    if costmap and on_costmap is not None:
-        # Nav2 knows the mount, and marks the near returns on its costmaps wherever the robot is.
-        reach = min(MARKED_RANGE, min(costmap.cells.shape) * costmap.resolution / 2)
-        near = _beam_ends(scan, 0.0, reach)
-        near = near[:: 1 + len(near) // BEAMS]
-        marks = _Walls(costmap, on_costmap[:2, 3], reach + 1)
-        shifts = np.array(list(product(SHIFTS, SHIFTS)))[:, None]
-        if len(near) >= MIN_BEAMS:
-            fits = [marks.share_hit(move(near, on_costmap @ m) + shifts).max() for m in mounts]
-            mounts = [m for m, fit in zip(mounts, fits, strict=True) if fit > max(fits) - SAME_FIT]
-    return [base @ mount for mount in mounts]
+    return [base @ mount for mount in _agree_with_costmap(scene, scan, mounts) or mounts]
+
+
+def _agree_with_costmap(scene: Scene, scan: Scan, mounts: list[np.ndarray]) -> list[np.ndarray]:
+    """Nav2 knows the mount, and marks the near returns on its costmaps wherever the robot is."""
+    fresh = [grid for grid in scene.costmaps if abs(grid.stamp - scan.stamp) < FRESH_SECONDS]
+    base = scene.frames.find(scene.frames.base, fresh[-1].frame, scan.stamp) if fresh else None
+    if base is None:
+        return []
+    costmap = fresh[-1]
+    reach = min(MARKED_RANGE, min(costmap.cells.shape) * costmap.resolution / 2)
+    near = _beam_ends(scan, 0.0, reach)
+    if len(near) < MIN_BEAMS:
+        return []
+    near = near[:: 1 + len(near) // BEAMS]
+    marks = _Walls(costmap, base[:2, 3], reach + 1)
+    shifts = np.array(list(product(SHIFTS, SHIFTS)))[:, None]
+    fits = [marks.share_hit(move(near, base @ mount) + shifts).max() for mount in mounts]
+    least = max(fits) - SAME_FIT if max(fits) > MARKED_FIT else 0.0
+    return [mount for mount, fit in zip(mounts, fits, strict=True) if fit >= least]
 
 
 def _turn(angle: float, side: int = 1) -> np.ndarray:

@@ -10,9 +10,8 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
-from expexp_ros.navigation.layers import INSCRIBED, LETHAL
 from expexp_ros.navigation.masks import cells_of, inflate, label
-from expexp_ros.task.spatial import Cell
+from expexp_ros.task.spatial import INSCRIBED, LETHAL, Cell
 
 TRESPASS = INSCRIBED - 1
 """The cost of a cell that a route enters only if there is no other way."""

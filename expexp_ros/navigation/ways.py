@@ -8,10 +8,9 @@ from math import inf
 import numpy as np
 
 from expexp_ros.navigation.gates import Gate, find_gate
-from expexp_ros.navigation.layers import INSCRIBED, LETHAL
 from expexp_ros.navigation.masks import cells_near, label, window_around
 from expexp_ros.navigation.routes import WEIGHTS, Roadmap, fill_in, route_along
-from expexp_ros.task.spatial import Cell
+from expexp_ros.task.spatial import INSCRIBED, LETHAL, Cell
 
 MAX_SAMPLES = 40
 

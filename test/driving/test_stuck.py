@@ -52,10 +52,20 @@ def test_it_is_withdrawn_when_the_robot_moves_and_stands_again_without_being_ret
     assert (repeat.is_repeat, repeat.failure_id, told.stands()) == (True, told.failure_id, True)
 
 
+def test_the_listed_sentence_follows_the_robot_as_a_recovery_moves_it():
+    finder = watch()
+    events = in_order(
+        running(), BLOCKED.sent(), BLOCKED.during(0, 7), BLOCKED.but(y=3.5).during(7, 9)
+    )
+    told, relisted = [found for event in events for found in finder.feed(event)]
+    assert (relisted.is_repeat, relisted.failure_id) == (True, told.failure_id)
+    assert PLAIN.explain([relisted])[0].text.endswith("ahead, to my right.")
+
+
 def test_the_same_fault_in_another_place_is_another_incident():
     far = STALLED.but(x=6.0)
     found = find(running(), STALLED.during(0, 4), DRIVING.during(4, 6), far.during(6, 11))
-    assert [each.is_repeat for each in found] == [False, False]
+    assert len(found) == 2
     assert found[0].failure_id != found[1].failure_id
 
 

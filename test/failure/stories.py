@@ -42,7 +42,8 @@ def watch(explainer=PLAIN, **options):
 def find(*parts, explainer=PLAIN, **options):
     finder = watch(explainer, **options)
     events = sorted((event for part in parts for event in part), key=lambda event: event.time)
-    return [incident for event in events for incident in finder.feed(event)] + finder.finish()
+    found = [incident for event in events for incident in finder.feed(event)] + finder.finish()
+    return [incident for incident in found if not incident.is_repeat]
 
 
 def explain(*parts, sentences=None, explainer=PLAIN, **options):

@@ -78,7 +78,7 @@ class Replay:
                 continue
             yield from self._notes(event)
             yield from (self._place(each) for each in incidents if not each.is_repeat)
-        yield from map(self._place, self._finder.finish())
+        yield from (self._place(each) for each in self._finder.finish() if not each.is_repeat)
 
     def _notes(self, event: Event) -> Iterator[Moment]:
         episode = self._finder.sampler.episode if self._finder.sampler else ""

@@ -86,6 +86,7 @@ class GraphSource:
         self._listeners: dict[str, Listener] = {}
         self._readers: dict[str, tuple[str, list[Reader]]] = {}
         """Each followed topic's type, and what is read from it."""
+        self._missing_types: set[str] = set()
         self._wiring: dict[str, Wiring] = {}
         self._unwanted: set[tuple[str, ...]] = set()
         self._absences: dict[str, int] = {}
@@ -190,7 +191,9 @@ class GraphSource:
         interface = import_interface(kind)
         if not interface:
             self._unwanted.add((topic, *kinds))
-            self._node.get_logger().info(f"Going without {topic}: {kind} is not installed.")
+            if kind not in self._missing_types:
+                self._node.get_logger().info(f"Going without {topic}: {kind} is not installed.")
+            self._missing_types.add(kind)
             return
         if listener:
             listener.close()
