@@ -98,6 +98,19 @@ causes:
     verb: change
     target: goal
     evidence: There is no route even without all that my sensors have added to my map.
+  way_looks_shut:
+    published_as: no_path
+    because: all that I have mapped so far has no way to the destination
+    recovery: Please open or clear a way, or choose another destination.
+    verb: clear
+    target: path
+    patience: 5
+  goal_beyond_costmap:
+    published_as: goal_outside_map
+    because: the destination is too far away for my planner's costmap
+    recovery: Please choose a nearer destination.
+    verb: change
+    target: goal
   way_kept_out: &kept_out
     published_as: keep_out
     because: the only way leads through a keep-out zone, {where}
@@ -125,7 +138,8 @@ causes:
     verb: change
     target: goal
   goal_stamp_too_old:
-    because: the destination's time stamp is too old for me to find its frame '{frame}' on my map
+    because: >-
+      the destination's time stamp is too old, or too new, for me to find its frame '{frame}' on my map
     recovery: Please have it sent again with the current time, or in my map's frame.
     verb: change
     target: goal
@@ -204,8 +218,8 @@ causes:
     target: robot
   no_pose_yet:
     published_as: not_localized
-    because: I have no position on my map, although I was given one
-    recovery: Please check that my laser is running, and show me again where I am.
+    because: I have no position on my map
+    recovery: Please check that my laser and my localization are running, and show me where I am.
     verb: check
     target: sensor
   mislocalized:
@@ -243,6 +257,10 @@ causes:
     <<: *set_up_wrongly
     because: "{node} could not be started"
     recovery: Please have a technician check its settings and its log.
+  transform_missing:
+    <<: *set_up_wrongly
+    because: nothing tells me where my base is in the frame '{frame}'
+    recovery: Please have a technician check that this transform is published, and the frames' names.
   sensor_not_placed:
     <<: *set_up_wrongly
     because: nothing tells me where my laser's frame '{frame}' is on my body

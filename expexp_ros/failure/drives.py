@@ -14,13 +14,14 @@ from expexp_ros.failure.sightings import Sightings, are_near
 from expexp_ros.navigation.places import Places
 from expexp_ros.task.catalogue import Catalogue
 from expexp_ros.task.events import Goal
+from expexp_ros.task.explanation import UNKNOWN
 from expexp_ros.task.spatial import Point
 
 LOOK_SECONDS = 0.5
 BUSY_SHARE = 0.3
 """Where looks are slow, as on a very large map, they take no more than this share of the time."""
 POLL_SECONDS = 0.01
-OUTDATED_SECONDS = 5.0
+REPLACED_SECONDS = 5.0
 """A told cause that has been out of sight this long gives way to another."""
 SAME_PLACE = 1.5
 MAX_STEPS = 256
@@ -40,6 +41,7 @@ class _Watch:
     """One drive. A goal that takes the place of a running one carries the same drive on."""
 
     task: Attempt
+    started: float
     due: float
     sightings: Sightings
     until: float = inf
@@ -48,6 +50,7 @@ class _Watch:
     standing: _Told | None = None
     last_found: tuple[float, Findings] = (-inf, Findings())
     """Nav2 may clear its costmap as it gives up, so what was found just before still counts."""
+    has_set_off: bool = False
     withdrawn_at: float = -inf
 
 
@@ -97,6 +100,7 @@ class Drives:
         goal = attempt.goal
         for watch in self._current:
             if self._carries_on(watch.task, goal):
+                watch.look = watch.look if watch.task.ended == inf else None
                 watch.task.is_examined = False
                 watch.task = attempt
                 watch.due = min(watch.due, goal.time + LOOK_SECONDS)
@@ -109,7 +113,9 @@ class Drives:
             watch.until = goal.time - POLL_SECONDS
             watch.due = min(watch.due, goal.time)
             self._current.remove(watch)
-        self._current.append(_Watch(attempt, goal.time + LOOK_SECONDS, Sightings(self._catalogue)))
+        self._current.append(
+            _Watch(attempt, goal.time, goal.time + LOOK_SECONDS, Sightings(self._catalogue))
+        )
         self._open.append(self._current[-1])
 
     def _carries_on(self, task: Attempt, goal: Goal) -> bool:
@@ -155,7 +161,7 @@ class Drives:
     def _look(self, watch: _Watch, now: float, is_last: bool) -> tuple[Drive, Future[Findings]]:
         task = watch.task
         drive = Drive(
-            incident=self._describe(task, now),
+            incident=replace(self._describe(task, now), started=watch.started),
             catalogue=self._catalogue,
             places=self._places,
             status=task.goal.status,
@@ -163,6 +169,7 @@ class Drives:
             until=watch.until,
             steps=tuple(self._steps),
             is_last=is_last,
+            had_set_off=watch.has_set_off,
         )
         if self._executor:
             return drive, self._executor.submit(examine, drive)
@@ -171,6 +178,7 @@ class Drives:
         return drive, done
 
     def _judge(self, watch: _Watch, drive: Drive, findings: Findings) -> Iterator[Incident]:
+        watch.has_set_off |= findings.has_set_off
         watch.sightings.note(drive.now, findings.causes)
         standing = watch.standing
         if standing and standing.name in map(self._name, findings.causes):
@@ -193,7 +201,7 @@ class Drives:
         if drive.status == "succeeded" or drive.is_last:
             self._close(watch)
         if not root or (
-            watch.standing and (root.source == "code" or unseen_for < OUTDATED_SECONDS)
+            watch.standing and (root.source == "code" or unseen_for < REPLACED_SECONDS)
         ):
             return
         ends_failing = drive.is_last and self._failing_steps(watch.task)
@@ -230,9 +238,11 @@ class Drives:
         """An abort is the incident that was told, unless it has come of something else."""
         task = watch.task
         earlier = self._earlier(watch, findings) if findings.causes else None
-        goes_on = watch.standing and not (findings.causes and unseen_for >= OUTDATED_SECONDS)
-        failures = [step.time for step in self._failing_steps(task)]
-        adds_nothing = not findings.causes and max(failures, default=inf) <= watch.withdrawn_at
+        goes_on = watch.standing and not (findings.causes and unseen_for >= REPLACED_SECONDS)
+        steps = self._failing_steps(task)
+        failures = [step.time for step in steps if not self._catalogue.entry(step).is_recovery]
+        has_cause = findings.causes or self._catalogue.cause_of(task.goal) != UNKNOWN
+        adds_nothing = not has_cause and max(failures, default=inf) <= watch.withdrawn_at
         task.was_told = bool(earlier or goes_on or adds_nothing)
         task.findings = findings.causes
         task.was_stuck = bool(watch.told)

@@ -124,6 +124,7 @@ class IncidentFinder:
         for robot in self._robots.values():
             robot.goals.forget()
             robot.drives.forget()
+            robot.startup.end(-inf)
         return incidents
 
     def _catch_up(self, now: float) -> list[Incident]:

@@ -10,6 +10,7 @@ from expexp_ros.task.spatial import Footprint, Grid, GridUpdate, Route, Scan, Tr
 RECENT_SECONDS = 30.0
 MAX_EVENTS = 4096
 MAX_TOPICS = 16384
+SHARED = ("tf", "tf_static", "map")
 FEWER_EVENTS: dict[type, int] = {Grid: 3, Route: 3, Footprint: 16, Scan: 128, Transform: 1024}
 """Of large or frequent messages, fewer are kept."""
 
@@ -53,19 +54,15 @@ class History:
 
     def events_of(self, namespace: str) -> list[TopicEvent]:
         """One robot's events, topic by topic. One without a map or `tf` shares the fleet's."""
+        root = self._fleet.root
+        topics = {topic for topic, _, _ in self._streams}
+        near = (topic for topic in topics if namespace == root or topic.startswith(namespace))
+        wanted = {topic for topic in near if self._fleet.namespace_of(topic) == namespace}
+        for parent, _, name in (topic.rpartition("/") for topic in topics):
+            may_be_shared = parent in ("", root) and (name in SHARED or "mask" in name)
+            if may_be_shared and f"{namespace}/{name}" not in topics:
+                wanted.add(f"{parent}/{name}")
         found: list[TopicEvent] = []
-        for (topic, kind, _), kept in self._streams.items():
-            may_be_own = namespace == self._fleet.root or topic.startswith(namespace)
-            is_own = may_be_own and self._fleet.namespace_of(topic) == namespace
-            if is_own or (kind in (Grid, Transform) and self._is_shared(topic, namespace)):
-                found += kept
+        for (topic, _, _), kept in self._streams.items():
+            found += kept if topic in wanted else ()
         return found
-
-    def _is_shared(self, topic: str, namespace: str) -> bool:
-        name = topic.rpartition("/")[2]
-        at_top = topic in (f"/{name}", f"{self._fleet.root}/{name}")
-        return (
-            at_top
-            and (name in ("tf", "tf_static", "map") or "mask" in name)
-            and not any(key[0] == f"{namespace}/{name}" for key in self._streams)
-        )

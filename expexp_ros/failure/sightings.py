@@ -52,13 +52,13 @@ class Sightings:
         self._looked_at = now
 
     def stays(self, cause: Diagnosis) -> bool:
-        """Whether a cause has been in sight for its `patience`, or on and off for twice that."""
+        """Whether a cause was in sight for its `patience`, or for half of it over twice as long."""
         sighting = self._find(cause)
         patience = self._catalogue.causes[cause.cause].patience
         if not sighting:
             return False
         has_returned = sighting.spot and sighting.last - sighting.first >= 2 * patience
-        return bool(has_returned) or round(sighting.seconds, 3) >= patience
+        return round(sighting.seconds, 3) >= (patience / 2 if has_returned else patience)
 
     def _find(self, cause: Diagnosis) -> _Sighting | None:
         name = self._catalogue.published_name(cause.cause)

@@ -49,10 +49,6 @@ class Frames:
             yield self._links[frame]
             frame = self._links[frame][-1].parent
 
-    def knows(self, frame: str) -> bool:
-        streams = [*self._links.values(), self._poses]
-        return any(frame in (each[-1].parent, each[-1].child) for each in streams if each)
-
     def find(self, frame: str, within: str, stamp: float = inf) -> np.ndarray | None:
         """The 4 by 4 matrix that takes points from `frame` to `within`, nearest to `stamp`."""
         root, pose = self._from_root(frame, stamp)

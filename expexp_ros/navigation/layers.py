@@ -128,7 +128,7 @@ class Layers:
         return np.logical_or.reduce([np.zeros_like(self.lethal), *masks])
 
     def _find_keep_out(self) -> np.ndarray:
-        """The masks' zones. Without a mask, zones show by not being inflated as obstacles are."""
+        """The masks' zones. Without a mask, zones show by being solid, and not inflated."""
         added = self.lethal & ~self.walls
         if self._scene.keep_out_masks:
             return added & self._masked()
@@ -136,7 +136,8 @@ class Layers:
         if self.radius < 2 or not bare.any():
             return np.zeros_like(added)
         regions = label(added)
-        return np.isin(regions, np.unique(regions[bare]))
+        is_solid = ~inflate(~added, max(self.in_cells(GAP), 2))
+        return np.isin(regions, np.intersect1d(regions[bare], regions[is_solid]))
 
     @cached_property
     def _drift(self) -> np.ndarray:

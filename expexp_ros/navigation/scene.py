@@ -61,6 +61,7 @@ class Scene:
             for grid in self._latest(Grid)
             if not (grid.topic.endswith("costmap") or _MASK.search(grid.topic))
             and (grid.topic.endswith("/map") or grid.cells.shape == shape)
+            and grid.frame == (self.costmap or grid).frame
         ]
         return max(grids, key=lambda g: (g.cells.shape == shape, -len(g.topic)), default=None)
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from expexp_ros.task.events import Lifecycle, Wiring
+from expexp_ros.task.events import Lifecycle, Velocity, Wiring
 from test.driving.world import GOAL, Robot, box, flat, grid, log, paint, ticks
 from test.failure.stories import explain, goal
 
@@ -133,6 +133,11 @@ def test_an_unheard_cmd_vel_of_the_docking_server_proves_nothing():
     assert not any("subscribes" in line for line in said.evidence)
 
 
+def test_an_idle_input_is_no_stage_that_gives_zero():
+    idle = [Velocity(time, True, 0.0, 0.0, "/cmd_vel_web", False) for time in ticks(0, 6, 0.2)]
+    assert fail(PUSHING, idle).cause == "no_motion"
+
+
 def test_a_smoother_that_gives_zero_is_named():
     said = fail(Robot(commands=(0.3, 0.0, 0.0)), code=105)
     assert said.cause == "commands_zeroed"
@@ -190,7 +195,9 @@ def test_a_silent_laser_that_nav2_does_not_miss_is_not_blamed():
 
 def test_a_source_that_only_the_collision_monitor_reads_is_found_by_its_growing_lag():
     line = "[depth]: Latest source and current node timestamps differ on {:.1f} seconds. Ignoring the source."  # noqa: E501
-    lines = [e for time in ticks(1, 4, 0.5) for e in log(time, "monitor", line.format(time))]
+    lines = [
+        e for time in ticks(1, 4, 0.5) for e in log(time, "collision_monitor", line.format(time))
+    ]
     assert "my sensor on depth has gone silent" in fail(Robot(), lines).text
 
 
@@ -213,7 +220,8 @@ def test_wheels_that_slip_are_not_a_wrong_position():
 
 
 @pytest.mark.parametrize(
-    ("frame", "cause"), [("world", "goal_frame_unknown"), ("odom", "goal_stamp_too_old")]
+    ("frame", "cause"),
+    [("world", "goal_frame_unknown"), ("", "goal_frame_unknown"), ("odom", "goal_stamp_too_old")],
 )
 def test_a_goal_that_cannot_be_transformed_is_not_a_lost_robot(frame, cause):
     said = fail(Robot(), log(0.1, "bt_navigator", BAD_FRAME.format(frame)), at=0.2)

@@ -2,6 +2,7 @@
 
 import json
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from threading import Event
 
 import pytest
@@ -9,7 +10,7 @@ import pytest
 from expexp_ros.failure import drives
 from expexp_ros.failure.finder import IncidentFinder
 from expexp_ros.sources.recording import Recorder
-from expexp_ros.task.events import Lifecycle, Settings
+from expexp_ros.task.events import Heard, Lifecycle, Settings
 from test.driving.world import Robot, box, log, ticks
 from test.failure.stories import PLAIN, causes, explain, find, goal, watch
 
@@ -112,6 +113,50 @@ def test_a_blockage_is_found_although_nav2_keeps_forgetting_it():
     assert causes(running(), BLOCKED.sent(), *spells) == [("/navigate", "path_blocked")]
 
 
+def test_goals_that_stream_in_are_one_drive():
+    goals = [goal("/navigate", start, start + 1.01) for start in range(5)]
+    assert causes(*goals, running(start=5), STALLED.during(0, 6)) == [("/navigate", "no_motion")]
+
+
+def test_two_passers_by_in_one_doorway_are_no_failure():
+    free = BLOCKED.but(things=(), plans=True)
+    spells = [(free if time % 12 else BLOCKED).during(time, time + 1) for time in range(15)]
+    assert not find(running(), BLOCKED.sent(), *spells)
+
+
+@pytest.mark.parametrize(
+    "seen",
+    [
+        [Heard(time, "/dock_camera/scan", time, "laser") for time in (-9, -8.9, -8.8)],
+        log(1, "manager", "CRITICAL FAILURE: SERVER map_saver IS DOWN after"),
+        [
+            *log(1, "collision_monitor", "Robot to slowdown for 80 percents due to Slow polygon"),
+            *Robot(commands=(0.2, 0.2, 0.04), speed=0.04).during(0, 10),
+        ],
+        Robot(x=5, things=(box(5.8, 2, 1.2),)).during(0, 10),
+    ],
+    ids=["a spare sensor", "a spare node", "a slow zone", "a goal behind a trolley"],
+)
+def test_a_robot_that_waits_or_creeps_is_not_blamed_for_something_harmless(seen):
+    still = Robot().during(0, 10) if len(seen) < 9 else []
+    assert not find(running(), Robot().sent(), still, seen)
+
+
+def test_a_slow_simulation_is_not_a_wrong_clock():
+    def slowed(event):
+        return replace(event, time=1000 + 3 * event.time)
+
+    complaint = log(1028, "controller_server", "Failed to obtain robot pose")
+    story = map(slowed, Robot().during(0, 10)), goal("/navigate", 1000, 1028, 102, offset=-1000)
+    assert causes(*story, complaint) == [("/navigate", "transform_error")]
+
+
+def test_an_abort_with_a_cause_of_its_own_is_told_after_a_stall_that_ended():
+    story = goal("/navigate", 0, 9, 9003), goal("/follow", 0.1, 3, 105)
+    found = causes(*story, STALLED.during(0, 4), DRIVING.during(4, 12))
+    assert [cause for _, cause in found] == ["no_motion", "timed_out"]
+
+
 def test_a_cancel_withdraws_it_and_a_preemption_does_not_repeat_it():
     first = goal("/navigate", 0, 4.01)
     second = goal("/navigate", 4, 8, status="canceled")
@@ -188,6 +233,7 @@ def test_a_bring_up_that_waits_for_a_pose_is_told_once_until_the_navigator_is_ac
         ([waiting("map", 3)], "not_localized"),
         ([waiting("map", 3), log(1, "tug.amcl", "Waiting for map....")], "no_map"),
         ([waiting("odom", 3)], "stale_sensor"),
+        ([waiting("odom", 3), [Heard(2, "/tug/odom", 2, "odometry")]], "bad_configuration"),
         ([log(1, "tug.manager", "CRITICAL FAILURE: SERVER amcl IS DOWN after")], "server_gone"),
         ([], "server_inactive"),
     ],

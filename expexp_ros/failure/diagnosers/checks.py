@@ -6,10 +6,10 @@ from math import inf
 from operator import attrgetter
 from typing import override
 
+from expexp_ros.failure.diagnosers.clocks import OTHER_EPOCH_SECONDS, SKEW_SECONDS, ServerClock
 from expexp_ros.failure.incident import Diagnoser, Diagnosis, Incident
 from expexp_ros.task.catalogue import Catalogue
-from expexp_ros.task.events import Diagnosed, Heard, TopicEvent, Velocity, Wiring
-from expexp_ros.task.spatial import Grid
+from expexp_ros.task.events import Diagnosed, Goal, Heard, TopicEvent, Velocity, Wiring
 
 MIN_LINEAR = 0.02
 MIN_ANGULAR = 0.05
@@ -19,9 +19,6 @@ STILL_SHARE = 0.1
 """A robot that makes less than this share of the commanded speed is not moving."""
 STILL_SECONDS = 1.0
 STILL_AGE = 2.0
-SKEW_SECONDS = 1.0
-OTHER_EPOCH_SECONDS = 1e6
-"""Stamps this far from the observer's own clock mean that only one side uses simulated time."""
 STALE_SECONDS = 2.0
 STALE_GAPS = 5
 DIAGNOSTIC_SECONDS = 10.0
@@ -108,36 +105,30 @@ def check_motion(
 
 
 def check_sensors(
-    incident: Incident, catalogue: Catalogue, silence: float = STALE_SECONDS
+    incident: Incident,
+    catalogue: Catalogue,
+    silence: float = STALE_SECONDS,
+    steps: Sequence[Goal] = (),
 ) -> Iterator[Diagnosis]:
     """The silent sensors, the first to stop first, and then those whose clocks are wrong."""
     sensors: dict[str, list[Heard]] = {}
     for heard in incident.recent(Heard):
         sensors.setdefault(heard.topic, []).append(heard)
-    server_offset = _clock_offset(incident)
+    clock = ServerClock(incident, steps)
     skewed = []
     for messages in sorted(sensors.values(), key=lambda messages: messages[-1].time):
         last = messages[-1]
-        skew = min(abs(each.stamp - each.time - (server_offset or 0.0)) for each in messages[-3:])
-        comparable = server_offset is not None or skew < OTHER_EPOCH_SECONDS
         sensor = catalogue.say(last.sensor)
+        skew = clock.skew_of(messages)
         if has_stopped(messages, incident.time, silence):
             seconds = f"{incident.time - last.time:.0f}"
             stale = _seen("stale_sensor", sensor=sensor, topic=last.topic, seconds=seconds)
             yield replace(stale, culprit=sensor)
-        elif skew > SKEW_SECONDS and comparable and last.stamp:
+        elif skew > SKEW_SECONDS:
             cause = "clock_skew" if skew < OTHER_EPOCH_SECONDS else "other_epoch"
-            skewed.append(_seen(cause, topic=last.topic, seconds=f"{skew:.0f}"))
+            seconds = f"{skew:.0f}" if skew >= 1.5 else f"{skew:.1f}"
+            skewed.append(_seen(cause, topic=last.topic, seconds=seconds))
     yield from skewed
-
-
-def _clock_offset(incident: Incident) -> float | None:
-    """How far the servers' clock is ahead of the observer's. A delay can only make it seem less."""
-    costmaps = [grid for grid in incident.recent(Grid) if grid.topic.endswith("costmap")]
-    fresh = [grid for grid in costmaps if incident.time - grid.time < STALE_SECONDS and grid.stamp]
-    if len(fresh) > 1:
-        return max(grid.stamp - grid.time for grid in fresh)
-    return incident.origin.clock_offset if incident.origin else None
 
 
 def has_stopped(messages: Sequence[TopicEvent], now: float, seconds: float = STALE_SECONDS) -> bool:

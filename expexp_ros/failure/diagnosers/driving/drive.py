@@ -37,6 +37,8 @@ class Drive:
     until: float = inf
     steps: Sequence[Goal] = ()
     is_last: bool = False
+    had_set_off: bool = False
+    """Whether an earlier look found that the robot had left its start."""
 
     @property
     def now(self) -> float:
@@ -56,12 +58,19 @@ class Drive:
         lines = self.incident.recent(Log)
         return [log for log in reversed(lines) if self.started <= log.time <= self.until]
 
-    def logged(self, pattern: str, seconds: float = inf) -> tuple[Log, re.Match[str]] | None:
-        """The newest line that matches, from at most `seconds` before the drive's end or now."""
+    def logged(
+        self, pattern: str, seconds: float = inf, by: str = ""
+    ) -> tuple[Log, re.Match[str]] | None:
+        """The newest line that matches, from at most `seconds` before the drive's end or now.
+
+        `by` is a pattern for its logger.
+        """
         search = re.compile(pattern).search
         since = min(self.now, self.ended) - seconds
         matches = ((log, search(log.text)) for log in self.logs if log.time >= since)
-        return next(((log, match) for log, match in matches if match), None)
+        return next(
+            ((log, match) for log, match in matches if match and re.search(by, log.topic)), None
+        )
 
     def quote(self, log: Log) -> str:
         return self.catalogue.say("message", action=log.topic, message=log.text)
@@ -109,7 +118,8 @@ class Drive:
 
     @property
     def has_set_off(self) -> bool:
-        return self.travelled(min(self.now, self.ended) - self.started) > 2 * HALT_METRES
+        lasted = min(self.now, self.ended) - self.started
+        return self.had_set_off or self.travelled(lasted) > 2 * HALT_METRES
 
     @property
     def is_heard(self) -> bool:

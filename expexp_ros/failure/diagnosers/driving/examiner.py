@@ -35,6 +35,7 @@ class Findings:
 
     causes: tuple[Diagnosis, ...] = ()
     makes_progress: bool = False
+    has_set_off: bool = False
     robot_at: Point | None = None
     undecided: bool = False
 
@@ -46,7 +47,13 @@ def examine(drive: Drive) -> Findings:
         may_show = is_recent and bool(drive.scene.costmap or sensing.has_sensors(drive))
         awaited = drive.status != "succeeded" and software.awaits_server(drive)
         causes = tuple(_find_causes(drive, awaited))
-        return Findings(causes, drive.makes_progress, drive.scene.position, awaited or may_show)
+        return Findings(
+            causes,
+            makes_progress=drive.makes_progress,
+            has_set_off=drive.has_set_off,
+            robot_at=drive.scene.position,
+            undecided=awaited or may_show,
+        )
     except Exception:
         logging.getLogger(__name__).exception("A drive could not be examined.")
         return Findings()
@@ -99,11 +106,13 @@ def _check_the_rest(
     if drive.lacks_route:
         return
     ailing = sensing.ailing_sensors(drive)
+    complains = drive.logged(f"{steering.IS_HINDERED}|{steering.NO_PROGRESS}")
     if ailing:
-        yield from ailing if drive.dithers and drive.is_heard else ()
+        yield from ailing if complains and drive.dithers and drive.is_heard else ()
         return
     causes = list(check_settings(drive, chain, around))
-    causes += planning.check_hidden_goal(around) if around else []
+    if around and (complains or drive.dithers):
+        causes += planning.check_hidden_goal(around)
     yield from causes or _check_progress(drive)
 
 

@@ -17,7 +17,7 @@ FRESH_SECONDS = 0.3
 RIM = 0.25
 THROTTLED = 0.25
 """A collision monitor that lets less than this share of the speed through holds the robot."""
-STILL_SECONDS = 1.8
+STARTING_SECONDS = 1.8
 """A base may take this long to release its brakes and get going."""
 _COMMANDS = re.compile(r"cmd|command")
 _SIDE_INPUTS = re.compile(r"teleop|joy|key|manual|dock|remote")
@@ -54,7 +54,11 @@ class Chain:
             is_command = _COMMANDS.search(name) and not _SIDE_INPUTS.search(name)
             return bool(is_command) or self.commands[topic][-1].named
 
-        return sorted(filter(is_stage, list(self.commands)), key=_rank)
+        topics = sorted(filter(is_stage, list(self.commands)), key=_rank)
+        last = [topic for topic in topics if _rank(topic)[0] == len(_STAGES)]
+        idle = [topic for topic in last if not any(map(is_moving, self.commands[topic]))]
+        side_inputs = [t for t in idle if idle != last and not self.commands[t][-1].named]
+        return [topic for topic in topics if topic not in side_inputs]
 
     @property
     def is_whole(self) -> bool:
@@ -104,6 +108,7 @@ def holding_zone(drive: Drive, chain: Chain) -> str | None:
             return None
         passed = chain.speed(chain.topics[-1]) if chain.is_whole else 0.0
         is_throttled = passed < THROTTLED * max(map(chain.speed, chain.topics))
+        is_throttled &= safety.action == "approach" or passed < MIN_LINEAR
         is_stopped = safety.action == "stop" and passed < MIN_LINEAR
         return safety.zone if is_stopped or is_throttled else None
     loss = _first_loss(chain)
@@ -173,11 +178,12 @@ def _check_inactive(drive: Drive) -> Iterator[Diagnosis]:
 def _check_base(drive: Drive, chain: Chain) -> Iterator[Diagnosis]:
     """The last topic asks for motion, and there is none."""
     last = chain.topics[-1]
-    wiring = chain.wiring.get(last) or next((w for w in chain.wiring.values() if not last), None)
-    stillness = list(check_motion(drive.incident, chain.commands[last], STILL_SECONDS))
+    named = (each for each in chain.wiring.values() if each.named)
+    wiring = chain.wiring.get(last) if last else next(named, None)  # Version 1 kept no topics.
+    stillness = list(check_motion(drive.incident, chain.commands[last], STARTING_SECONDS))
     has_odometry = any(not each.commanded for each in drive.incident.recent(Velocity))
     asked_for = chain.commands[last][-1].time - chain.commands[last][0].time
-    if (has_odometry and not stillness) or asked_for < STILL_SECONDS:
+    if (has_odometry and not stillness) or asked_for < STARTING_SECONDS:
         return
     if stillness and moves_unmeasured(drive):
         yield Diagnosis("frozen_odometry", culprit=drive.catalogue.say("odometry"))

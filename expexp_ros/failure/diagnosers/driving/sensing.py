@@ -9,7 +9,7 @@ import numpy as np
 
 from expexp_ros.failure.diagnosers.checks import check_sensors, has_stopped, is_moving
 from expexp_ros.failure.diagnosers.driving.drive import Drive
-from expexp_ros.failure.diagnosers.driving.software import blame
+from expexp_ros.failure.diagnosers.driving.software import PARTS, blame
 from expexp_ros.failure.incident import Diagnosis
 from expexp_ros.navigation.frames import is_tf, pose_of
 from expexp_ros.navigation.matching import GOOD_FIT, Match, match_elsewhere, match_scan
@@ -22,13 +22,16 @@ COMPLAINT = (
     r"|observation buffer has not been updated|Costmap timed out"
 )
 """How Nav2 shows that it lacks fresh data or transforms."""
+NAV2_NODES = "|".join([*PARTS.values(), "costmap", "behavior_server", "docking"])
 SOURCE_LAG = r"\[(\S+)\]: Latest source and current .* timestamps differ on (-?\d+\.\d+) seconds"
 NO_MAP = r"no map received|Waiting for map"
 NO_POSE = r"Please set the initial pose|Initial robot pose is not available"
 INVALID_SOURCE = "invalid source"
-COMPLAINT_SECONDS = 6.0
-STALE_SECONDS = 1.0
+LACK_SECONDS = 6.0
+SILENT_SECONDS = 1.0
 """When Nav2 complains, a shorter silence than usual is enough to name the sensor."""
+SPARE_SECONDS = 10.0
+SPARE_METRES = 1.0
 COMPARED_SECONDS = 1.5
 """Scans this far apart must both disagree with the map."""
 POOR_FIT = 0.5
@@ -44,7 +47,7 @@ def check_sensing(drive: Drive) -> Iterator[Diagnosis]:
     """A fault in a sensor is the cause only if Nav2 suffers from it."""
     safety = drive.incident.recent(Safety)[-1:]
     held = any(each.zone == INVALID_SOURCE for each in safety)
-    complaint = drive.logged(COMPLAINT, COMPLAINT_SECONDS)
+    complaint = drive.logged(COMPLAINT, LACK_SECONDS, by=NAV2_NODES)
     if not ((held or complaint) and (drive.is_heard or drive.status != "active")):
         return
     quotes = [drive.quote(complaint[0])] if complaint else []
@@ -71,7 +74,7 @@ def _check_transforms(drive: Drive) -> Iterator[Diagnosis]:
                 odometry = drive.catalogue.say("odometry")
                 yield _silent(drive, odometry, last.topic, drive.now - last.time)
             elif scene.scans:
-                yield blame(drive, "server_gone", "amcl")
+                yield blame(drive, "server_gone", "localizer")
             return
 
 
@@ -89,33 +92,47 @@ def check_mounts(drive: Drive) -> Iterator[Diagnosis]:
 
 def _check_sources(drive: Drive) -> Iterator[Diagnosis]:
     """A source that only the collision monitor reads. If it is silent, its lag grows with time."""
-    newest = drive.logged(SOURCE_LAG, COMPLAINT_SECONDS)
+    newest = drive.logged(SOURCE_LAG, LACK_SECONDS)
     if not newest:
         return
     log, match = newest
     lag = float(match[2])
     for earlier in reversed(drive.logs):
         before = match.re.search(earlier.text)
-        if before and before[1] == match[1] and log.time - earlier.time > STALE_SECONDS:
+        if before and before[1] == match[1] and log.time - earlier.time > SILENT_SECONDS:
             if lag - float(before[2]) > (log.time - earlier.time) / 2:
                 yield _silent(drive, drive.catalogue.say("sensor"), match[1], lag)
-            elif abs(lag - float(before[2])) < STALE_SECONDS / 2:
+            elif abs(lag - float(before[2])) < SILENT_SECONDS / 2:
                 yield Diagnosis("clock_skew", {"topic": match[1], "seconds": f"{abs(lag):.0f}"})
             return
 
 
 def check_map_and_pose(drive: Drive) -> Iterator[Diagnosis]:
-    no_map = drive.logged(NO_MAP, COMPLAINT_SECONDS)
+    no_map = drive.logged(NO_MAP, LACK_SECONDS)
     if no_map and not any(succeeded for _, succeeded in drive.plans):
         yield Diagnosis("no_map", evidence=[drive.quote(no_map[0])])
-    no_pose = drive.logged(NO_POSE, COMPLAINT_SECONDS)
+    no_pose = drive.logged(NO_POSE, LACK_SECONDS)
     if no_pose and not drive.scene.pose and not ailing_sensors(drive):
         yield Diagnosis("not_localized", evidence=[drive.quote(no_pose[0])])
 
 
 def ailing_sensors(drive: Drive) -> list[Diagnosis]:
-    faults = check_sensors(drive.incident, drive.catalogue, STALE_SECONDS)
-    return [replace(fault, decisive=True) for fault in faults]
+    """The faults of those sensors that the robot may depend on."""
+    latest = {heard.topic: heard for heard in drive.incident.recent(Heard)}
+
+    def is_spare(heard: Heard) -> bool:
+        """Whether it was silent all this drive beside one of its kind, or was driven without."""
+        silence = drive.now - heard.time
+        if heard.time < drive.started:
+            return any(
+                each.sensor == heard.sensor and each.time > drive.started
+                for each in latest.values()
+            )
+        return silence > SPARE_SECONDS and drive.travelled(silence - SPARE_SECONDS) > SPARE_METRES
+
+    faults = check_sensors(drive.incident, drive.catalogue, SILENT_SECONDS, drive.steps)
+    needed = (each for each in faults if not is_spare(latest[str(each.values["topic"])]))
+    return [replace(fault, decisive=True) for fault in needed]
 
 
 def check_position(drive: Drive) -> Iterator[Diagnosis]:
@@ -149,7 +166,7 @@ def check_position(drive: Drive) -> Iterator[Diagnosis]:
 def _two_scans(scans: list[Scan], drive: Drive) -> list[Scan]:
     heard = [scan for scan in scans if scan.time <= drive.ended]
     earlier = [scan for scan in heard if scan.time <= heard[-1].time - COMPARED_SECONDS]
-    is_fresh = earlier and min(drive.now, drive.ended) - heard[-1].time < STALE_SECONDS
+    is_fresh = earlier and min(drive.now, drive.ended) - heard[-1].time < SILENT_SECONDS
     return [heard[-1], earlier[-1]] if is_fresh else []
 
 
@@ -187,7 +204,7 @@ def _range_changes(scans: list[Scan], drive: Drive) -> np.ndarray:
 
 def moves_unmeasured(drive: Drive) -> bool:
     """Whether most of the view changes, while odometry measures neither speed nor turning."""
-    since = min(drive.now, drive.ended) - COMPARED_SECONDS - STALE_SECONDS / 4
+    since = min(drive.now, drive.ended) - COMPARED_SECONDS - SILENT_SECONDS / 4
     measured = [v for v in drive.incident.recent(Velocity) if not v.commanded and v.time > since]
     changes = (_range_changes(scans, drive) for scans in drive.scene.scans.values())
     view_moves = any(len(each) and np.median(each) > 2 * SAME_RANGE for each in changes)

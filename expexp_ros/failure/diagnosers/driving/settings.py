@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from math import dist
 
 from expexp_ros.failure.diagnosers.checks import is_moving
-from expexp_ros.failure.diagnosers.driving.drive import DITHER_SECONDS, Drive
+from expexp_ros.failure.diagnosers.driving.drive import Drive
 from expexp_ros.failure.diagnosers.driving.motion import Chain
 from expexp_ros.failure.diagnosers.driving.steering import IS_HINDERED, NO_PROGRESS, is_clear_ahead
 from expexp_ros.failure.diagnosers.driving.surroundings import Surroundings
@@ -12,9 +12,11 @@ from expexp_ros.failure.incident import Diagnosis
 
 FOLLOWS = "begin computing control effort"
 IDLE_SECONDS = 4.0
+TURNING_SECONDS = 25.0
+"""A robot that only turns for longer than this is not just turning to its route."""
 HASTY_SECONDS = 1.0
 """No robot can show progress in less time."""
-AT_GOAL_METRES = 0.2
+ON_GOAL_METRES = 0.2
 
 
 def check_settings(drive: Drive, chain: Chain, around: Surroundings | None) -> Iterator[Diagnosis]:
@@ -26,7 +28,7 @@ def check_settings(drive: Drive, chain: Chain, around: Surroundings | None) -> I
         yield Diagnosis("progress_check_too_strict", evidence=quote)
     elif len(lapses) > 1 and drive.dithers and _is_at_goal(drive):
         yield Diagnosis("goal_check_too_strict", evidence=quote)
-    elif around and _never_drives(drive, chain) and is_clear_ahead(around):
+    elif around and _never_drives(chain, bool(lapses)) and is_clear_ahead(around):
         yield Diagnosis("controller_misconfigured")
 
 
@@ -36,15 +38,15 @@ def _is_hasty(drive: Drive, time: float) -> bool:
 
 def _is_at_goal(drive: Drive) -> bool:
     position = drive.scene.position
-    return bool(position and drive.goal and dist(position, drive.goal) < AT_GOAL_METRES)
+    return bool(position and drive.goal and dist(position, drive.goal) < ON_GOAL_METRES)
 
 
-def _never_drives(drive: Drive, chain: Chain) -> bool:
+def _never_drives(chain: Chain, has_lapsed: bool) -> bool:
     """Whether the controller has been at work for a while without once asking for speed."""
     commands = chain.commands[chain.topics[0]] if chain.topics else []
     if len(commands) < 10 or not chain.lately(chain.topics[0]):
         return False
     turned_at = max((each.time for each in commands if is_moving(each)), default=commands[0].time)
     is_idle = commands[-1].time - turned_at > IDLE_SECONDS
-    lasts = commands[-1].time - commands[0].time > 2 * DITHER_SECONDS
+    lasts = has_lapsed and commands[-1].time - commands[0].time > TURNING_SECONDS
     return (is_idle or lasts) and all(each.linear < 0.01 for each in commands)

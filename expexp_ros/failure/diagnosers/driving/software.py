@@ -15,13 +15,13 @@ PARTS = {
     "navigator": r"navigator",
     "smoother": r"velocity_smoother",
     "collision_monitor": r"collision_monitor",
-    "localizer": r"amcl",
+    "localizer": r"amcl|localizer",
 }
 """The catalogue's word for each part of Nav2, and a pattern for its nodes, actions and topics."""
 HEARTBEAT_LOST = r"SERVER (\S+) IS DOWN"
 NO_ANSWER = r"Timed out while waiting for action server to acknowledge goal request for (\S+)"
 REJECTED = r"Action server is inactive\. Rejecting the goal"
-GOAL_FRAME = r"Failed to transform a goal pose provided with frame_id '(.*?)' to the global frame"
+GOAL_FRAME = r"Failed to transform a goal pose(?: \(\d+\))? provided with frame_id '(.*?)'"
 USUAL_FRAMES = ("odom", "base_link", "base_footprint")
 GONE_SECONDS = 5.0
 """Nav2's lifecycle manager misses a heartbeat after 4 s. A server that is silent longer is gone."""
@@ -41,7 +41,7 @@ def blame(drive: Drive, cause: str, name: str, *lines: Log) -> Diagnosis:
 def check_heartbeat(drive: Drive) -> Iterator[Diagnosis]:
     """The manager stops all of its nodes when one is lost, although the robot may still roll."""
     lost = drive.logged(HEARTBEAT_LOST)
-    matters = lost and (part_of(lost[1][1]) or not drive.makes_progress)
+    matters = lost and (part_of(lost[1][1]) or inactive_nodes(drive) or not drive.incident.goals)
     if lost and matters and not _was_restarted(drive, lost[0].time):
         yield blame(drive, "server_gone", lost[1][1], lost[0])
 
@@ -119,6 +119,7 @@ def check_request(drive: Drive) -> Iterator[Diagnosis]:
         log, match = refused
         frame = match[1].lstrip("/")
         frames = drive.scene.frames
-        exists = frames.knows(frame) or (not frames.has_tf and frame in USUAL_FRAMES)
+        exists = frame and frames.find(frame, drive.scene.frame) is not None
+        exists = exists or (not frames.has_tf and frame in USUAL_FRAMES)
         cause = "goal_stamp_too_old" if exists else "goal_frame_unknown"
         yield Diagnosis(cause, {"frame": frame}, evidence=[drive.quote(log)])

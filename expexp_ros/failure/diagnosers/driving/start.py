@@ -6,6 +6,7 @@ from math import inf
 from expexp_ros.failure.diagnosers.driving import sensing, software
 from expexp_ros.failure.diagnosers.driving.drive import Drive
 from expexp_ros.failure.incident import Diagnosis
+from expexp_ros.task.events import Heard
 
 NO_TRANSFORM = r"(?:waiting for|because) transform from \S+ to (\S+)"
 GAVE_UP = r"Aborting bringup"
@@ -38,13 +39,17 @@ def _find_causes(drive: Drive) -> Iterator[Diagnosis]:
 
 def _explain_wait(drive: Drive, frame: str, quote: str) -> Iterator[Diagnosis]:
     """A costmap waits for the robot's pose in `frame`, which needs odometry, a map and a scan."""
-    if "map" not in frame:
-        yield Diagnosis("no_odometry", culprit=drive.catalogue.say("odometry"), evidence=[quote])
-    no_map = drive.logged(sensing.NO_MAP, sensing.COMPLAINT_SECONDS)
-    if no_map:
+    no_map = drive.logged(sensing.NO_MAP, sensing.LACK_SECONDS)
+    if no_map and "odom" not in frame:
         yield Diagnosis("no_map", evidence=[drive.quote(no_map[0]), quote])
-    if drive.logged(POSE_GIVEN) and not drive.logged(sensing.NO_POSE, sensing.COMPLAINT_SECONDS):
-        yield from sensing.ailing_sensors(drive)
-        yield from sensing.check_mounts(drive)
-        yield Diagnosis("no_pose_yet", evidence=[quote])
-    yield Diagnosis("not_localized", evidence=[quote])
+    yield from sensing.ailing_sensors(drive)
+    heard = {each.sensor for each in drive.incident.recent(Heard)}
+    if "odom" in frame and "odometry" not in heard:
+        yield Diagnosis("no_odometry", culprit=drive.catalogue.say("odometry"), evidence=[quote])
+    if "map" not in frame:
+        yield Diagnosis("transform_missing", {"frame": frame}, evidence=[quote])
+    asks = drive.logged(sensing.NO_POSE, sensing.LACK_SECONDS)
+    if asks or (drive.logged("", by="amcl") and not drive.logged(POSE_GIVEN)):
+        yield Diagnosis("not_localized", evidence=[quote])
+    yield from sensing.check_mounts(drive)
+    yield Diagnosis("no_pose_yet", evidence=[quote])

@@ -14,11 +14,13 @@ from expexp_ros.navigation.matching import scan_points
 from expexp_ros.task.mapping import Value
 from expexp_ros.task.spatial import Grid, Point
 
-STALE_SECONDS = 4.0
+OUTDATED_SECONDS = 4.0
 """A costmap that is older is being sent as updates which cannot be read, so scans stand in."""
 MARKING_RANGE = 3.0
 AT_GOAL_METRES = 0.5
 CLEARANCE = 0.1
+WHILE_MAPPING = {"passage_too_narrow": "passage_looks_narrow", "walled_off": "way_looks_shut"}
+"""A map that is being made also holds what can be moved."""
 
 
 class Surroundings:
@@ -29,7 +31,7 @@ class Surroundings:
         self.scene = drive.scene
         self.costmap = costmap
         self.position = position
-        self.is_stale = drive.now - costmap.time > STALE_SECONDS
+        self.is_stale = drive.now - costmap.time > OUTDATED_SECONDS
 
     @cached_property
     def layers(self) -> Layers:
@@ -41,10 +43,10 @@ class Surroundings:
         """With all that is seen nearby, which the controller and the collision monitor heed too."""
         scene = self.scene
         seen = [scan_points(scene, scans[-1], MARKING_RANGE) for scans in scene.scans.values()]
-        if scene.local_costmap and self.drive.now - scene.local_costmap.time < STALE_SECONDS:
+        if scene.local_costmap and self.drive.now - scene.local_costmap.time < OUTDATED_SECONDS:
             seen.append(scene.obstacles_in(scene.local_costmap))
         layers = Layers(scene, self.costmap)
-        if self.is_stale and self.costmap.time < self.drive.started + STALE_SECONDS:
+        if self.is_stale and self.costmap.time < self.drive.started + OUTDATED_SECONDS:
             layers.forget_marks()
         layers.add_marks(np.vstack([np.empty((0, 2)), *seen]))
         return layers
@@ -87,6 +89,18 @@ class Surroundings:
         is_on_goal = goal and dist(spot, goal) < AT_GOAL_METRES and thing.may_cover(goal)
         return self.locate("goal_under_thing" if is_on_goal else cause, spot, **values)
 
+    def _is_only_beyond_costmap(self, spot: Point | None) -> bool:
+        """A rolling costmap covers only a part of the map."""
+        grid = self.scene.map
+        if not (spot and grid) or self.costmap.contains(self.costmap.cell_at(spot)):
+            return False
+        return bool(grid.contains(grid.cell_at(spot)))
+
+    @property
+    def _is_mapping(self) -> bool:
+        grid = self.scene.map
+        return bool(grid and len(self.drive.incident.recent(Grid, grid.topic)) > 2)
+
     def diagnose(self, blockage: Blockage) -> Diagnosis:
         say = self.drive.catalogue.say
         passage = blockage.passage
@@ -96,6 +110,10 @@ class Surroundings:
             cause = "path_blocked_by_several"
         elif cause == "start_by_wall" and self.drive.has_set_off:
             cause = "strayed_to_wall"
+        elif cause == "goal_outside_map" and self._is_only_beyond_costmap(blockage.spot):
+            cause = "goal_beyond_costmap"
+        elif cause in WHILE_MAPPING and self._is_mapping:
+            cause = WHILE_MAPPING[cause]
         elif cause == "goal_occupied":
             cause = "goal_under_thing"
         return self.locate(
