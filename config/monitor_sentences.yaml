@@ -73,6 +73,7 @@ causes:
     verb: call_technician
     target: clocks
     evidence: The stamps on {topic} are {seconds} s away from my own clock.
+    patience: 2
   other_epoch:
     published_as: clock_skew
     because: the sensor stamps on {topic} are on another clock than my navigation

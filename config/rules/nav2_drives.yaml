@@ -33,13 +33,16 @@ causes:
     because: several things that are not on my map block my way, the nearest {where}
     recovery: Without them I have a route. Please move them.
     evidence: On a copy of my costmap, a route opens only when they are all taken away.
-  thing_on_route:
+  thing_on_route: &on_route
     <<: *blocked
     published_as: path_blocked
     because: I cannot steer past something that is not on my map, {where}
     recovery: Please move it.
     evidence: My route passes too near to what is at ({x}, {y}).
     patience: 8
+  stalled_by_thing:  # Nav2's own progress check has waited already.
+    <<: *on_route
+    patience: 3
   thing_in_doorway:
     <<: *blocked
     published_as: path_blocked

@@ -23,7 +23,10 @@ BUSY_SHARE = 0.3
 POLL_SECONDS = 0.01
 REPLACED_SECONDS = 5.0
 """A told cause that has been out of sight this long gives way to another."""
+SAME_THING = 0.8
 SAME_PLACE = 1.5
+ORPHAN_SECONDS = 10.0
+"""A slow server may still take up a step this long after its task has given up on it."""
 MAX_STEPS = 256
 MAX_TOLD = 16
 
@@ -106,8 +109,11 @@ class Drives:
                 watch.due = min(watch.due, goal.time + LOOK_SECONDS)
                 self._open = [*(each for each in self._open if each is not watch), watch]
                 return
-            is_late = goal.time - watch.task.ended >= GRACE_SECONDS
-            if self._catalogue.runs(watch.task.goal, goal) and not is_late:
+            task = watch.task
+            is_open = task.is_examined or any(f.cause == "server_too_slow" for f in task.findings)
+            is_late = goal.time - task.ended >= (ORPHAN_SECONDS if is_open else GRACE_SECONDS)
+            if self._catalogue.runs(task.goal, goal) and not is_late:
+                attempt.was_told = goal.time - task.ended >= GRACE_SECONDS
                 return
         for watch in [each for each in self._current if each.task.ended < inf]:
             watch.until = goal.time - POLL_SECONDS
@@ -169,6 +175,7 @@ class Drives:
             until=watch.until,
             steps=tuple(self._steps),
             is_last=is_last,
+            suspects=watch.sightings.lately(),
             had_set_off=watch.has_set_off,
         )
         if self._executor:
@@ -181,7 +188,7 @@ class Drives:
         watch.has_set_off |= findings.has_set_off
         watch.sightings.note(drive.now, findings.causes)
         standing = watch.standing
-        if standing and standing.name in map(self._name, findings.causes):
+        if standing and any(self._is_same(standing, each) for each in findings.causes):
             standing.last_seen = drive.now
             yield from self._reword(standing, findings)
         if findings.causes:
@@ -217,6 +224,11 @@ class Drives:
             told.incident = replace(told.incident, findings=findings.causes)
             yield replace(told.incident, is_repeat=True)
 
+    def _is_same(self, told: _Told, cause: Diagnosis) -> bool:
+        """One thing may block the way, fill the safety zone and stand on the goal by turns."""
+        spots = told.incident.findings[0].position, cause.position
+        return told.name == self._name(cause) or (all(spots) and are_near(*spots, SAME_THING))
+
     def _name(self, cause: Diagnosis) -> str:
         return self._catalogue.published_name(cause.cause)
 
@@ -230,7 +242,7 @@ class Drives:
         """What was told of the same cause at the same place, earlier in this drive."""
         root = findings.causes[0]
         place = root.position or findings.robot_at
-        same = (each for each in watch.told if each.name == self._name(root))
+        same = (each for each in watch.told if self._is_same(each, root))
         anywhere = self._name(root) == "mislocalized"
         return next((e for e in same if anywhere or are_near(e.place, place, SAME_PLACE)), None)
 

@@ -18,6 +18,7 @@ SAME_SPOT = 0.5
 @dataclass
 class _Sighting:
     name: str
+    cause: Diagnosis
     spot: Point | None
     first: float
     last: float
@@ -44,12 +45,17 @@ class Sightings:
             sighting = self._find(cause)
             if not sighting:
                 name = self._catalogue.published_name(cause.cause)
-                self._sightings.append(_Sighting(name, cause.position, now, now))
+                self._sightings.append(_Sighting(name, cause, cause.position, now, now))
                 continue
             if sighting.last == self._looked_at:
                 sighting.seconds += now - sighting.last
             sighting.last = now
         self._looked_at = now
+
+    def lately(self) -> list[Diagnosis]:
+        """The causes at some spot that were in sight a moment ago, as they were first found."""
+        since = self._looked_at - 2 * LAPSE_SECONDS
+        return [each.cause for each in self._sightings if each.spot and each.last >= since]
 
     def stays(self, cause: Diagnosis) -> bool:
         """Whether a cause was in sight for its `patience`, or for half of it over twice as long."""

@@ -14,7 +14,7 @@ from expexp_ros.task.spatial import UNEXPLORED, Cell, Point
 
 GOAL_TOLERANCE = 0.5
 """A planner may end this far from a goal that is too near a wall."""
-MIN_PASSAGE = 0.25
+MIN_PASSAGE = 0.2
 """A narrower gap is a flaw in the map, and no passage."""
 MAX_THINGS = 6
 
@@ -194,7 +194,7 @@ class _Search:
         """Where the widest robot that could get through would only just fit."""
         layers = self._layers
         closed = self._closed | layers.keep_out
-        fits = max(layers.in_cells(MIN_PASSAGE) / 2, 1.0)
+        fits = 0.99 * layers.in_cells(MIN_PASSAGE) / 2
         too_wide = layers.radius
         open_for = inflate(walls, fits) | closed
         if fits >= too_wide or not has_route(open_for, start, goal):

@@ -45,12 +45,17 @@ class Scene:
     def costmap(self) -> Grid | None:
         """The planner's costmap."""
         grids = [grid for grid in self.costmaps if "local" not in grid.topic.split("/")[-2]]
-        return grids[-1] if grids else None
+        if not grids:
+            return None
+        # One that has just been cleared lacks even the walls, so the one before it stands.
+        kept = (grid for grid in reversed(self._by_kind[Grid]) if grid.topic == grids[-1].topic)
+        return next((grid for grid in kept if (grid.cells == LETHAL).any()), grids[-1])
 
     @cached_property
     def local_costmap(self) -> Grid | None:
         """The controller's costmap."""
-        return next((grid for grid in self.costmaps if grid is not self.costmap), None)
+        planners = self.costmap.topic if self.costmap else ""
+        return next((grid for grid in self.costmaps if grid.topic != planners), None)
 
     @cached_property
     def map(self) -> Grid | None:

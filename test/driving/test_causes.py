@@ -2,7 +2,7 @@
 
 import pytest
 
-from expexp_ros.task.events import Lifecycle, Velocity, Wiring
+from expexp_ros.task.events import Heard, Lifecycle, Velocity, Wiring
 from test.driving.world import GOAL, Robot, box, flat, grid, log, paint, ticks
 from test.failure.stories import explain, goal
 
@@ -169,7 +169,7 @@ def test_a_controller_that_gives_up_at_once_has_too_strict_a_progress_check():
 
 
 def test_a_robot_that_hangs_about_on_its_goal_has_too_strict_a_goal_check():
-    lines = [log(time, "controller_server", "Failed to make progress") for time in (4, 9)]
+    lines = [log(time, "controller_server", "Failed to make progress") for time in (3, 6, 9)]
     assert "tolerances" in fail(Robot(x=6.9), *lines, at=10, until=11).recovery.text
 
 
@@ -187,6 +187,16 @@ def test_a_transform_error_is_traced_to_its_sensor(changes, cause, words):
     said = fail(robot, NO_TRANSFORM, code=102, after=robot.but(x=2.4, **changes))
     assert said.cause == cause
     assert words in said.text
+
+
+def test_scans_that_a_busy_computer_delays_unevenly_are_no_wrong_clock():
+    late = [Heard(t, "/rear/scan", t - 1.2 - t % 0.8, "laser") for t in ticks(0, 6, 0.2)]
+    assert fail(Robot(), late, NO_TRANSFORM, code=102).cause == "transform_error"
+
+
+def test_a_costmap_that_has_just_been_cleared_is_passed_over():
+    blank = [grid(t, "/global_costmap/costmap", paint([]).astype("i1") - 1) for t in (2.9, 3.4)]
+    assert fail(NO_ROUTE.but(things=(box(4, 2),)), blank).cause == "path_blocked"
 
 
 def test_a_silent_laser_that_nav2_does_not_miss_is_not_blamed():

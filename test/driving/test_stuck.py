@@ -102,8 +102,8 @@ def test_nor_is_the_wait_that_nav2_goes_on_with_after_the_passer_by_has_left():
 
 
 def test_a_long_stall_whose_cause_does_not_show_is_told_as_a_symptom():
-    lapses = [log(time, "controller_server", "Failed to make progress") for time in (10, 20)]
-    (said,) = explain(running(), Robot().during(0, 22), *lapses)
+    lapses = [log(time, "controller_server", "Failed to make progress") for time in (10, 20, 30)]
+    (said,) = explain(running(), Robot().during(0, 32), *lapses)
     assert (said.cause, said.source) == ("no_progress", "code")
 
 

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
+import numpy as np
+
 from expexp_ros.failure.incident import Incident
 from expexp_ros.task.events import Goal, Heard
 from expexp_ros.task.spatial import Grid
@@ -10,6 +12,9 @@ from expexp_ros.task.spatial import Grid
 SKEW_SECONDS = 1.0
 OTHER_EPOCH_SECONDS = 1e6
 """Stamps this far from a clock mean that only one side uses simulated time."""
+JITTER_SECONDS = 0.15
+LATEST = 5
+SPAN_SECONDS = 30.0
 HORIZON_SECONDS = 3.0
 """How long after its last reading a simulated clock is taken to go on as it did."""
 
@@ -29,17 +34,41 @@ class ServerClock:
         """When the clock was seen, and how far it was then ahead of the observer's."""
 
     def skew_of(self, messages: Sequence[Heard]) -> float:
-        """By how many seconds a sensor's stamps are off; 0 if that cannot be told."""
+        """By how many seconds a sensor's stamps are off; 0 if that cannot be told.
+
+        A busy computer delays messages too, but unevenly. A wrong clock is off steadily.
+        """
         if not messages[-1].stamp:
             return 0.0
-        time, offset = self._readings[-1] if self._readings else (0.0, 0.0)
+        offset = max((offset for _, offset in self._readings[-LATEST:]), default=0.0)
         if abs(offset) < SKEW_SECONDS:
-            skew = min(abs(each.stamp - each.time - offset) for each in messages[-3:])
-            return skew if self._readings or skew < OTHER_EPOCH_SECONDS else 0.0
-        earlier = [each for each in self._readings if 1 < time - each[0] < 10 * HORIZON_SECONDS]
-        drift = (offset - earlier[-1][1]) / (time - earlier[-1][0]) if earlier else 0.0
-        until = time + (HORIZON_SECONDS if earlier else 0.0)
-        nearest = sorted(messages, key=lambda each: abs(each.time - until))[:3]
-        if abs(nearest[0].time - until) > 2 * HORIZON_SECONDS:
+            skews = [each.stamp - each.time - offset for each in messages[-LATEST:]]
+        else:
+            skews = [] if self._has_kept_time(messages) else self._skews_from_simulated(messages)
+        if not skews or max(skews) - min(skews) > JITTER_SECONDS:
             return 0.0
-        return min(abs(m.stamp - m.time - offset - drift * (m.time - time)) for m in nearest)
+        skew = min(map(abs, skews))
+        return skew if self._readings or skew < OTHER_EPOCH_SECONDS else 0.0
+
+    def _has_kept_time(self, messages: Sequence[Heard]) -> bool:
+        """Whether a sensor agreed once, and has not jumped. Busy servers fall behind `/clock`."""
+        times = np.array([each.time for each in messages])
+        offsets = np.array([each.stamp for each in messages]) - times
+        heard = [each for each in self._readings if times[0] <= each[0] <= times[-1]]
+        gaps = (abs(offset - np.interp(time, times, offsets)) for time, offset in heard)
+        has_jumped = np.abs(np.diff(offsets)).max(initial=0.0) > SKEW_SECONDS
+        return not has_jumped and any(gap < SKEW_SECONDS / 2 for gap in gaps)
+
+    def _skews_from_simulated(self, messages: Sequence[Heard]) -> list[float]:
+        time, offset = self._readings[-1]
+        first_time, first_offset = next(
+            each for each in self._readings if time - each[0] < SPAN_SECONDS
+        )
+        has_rate = time - first_time > 1
+        drift = (offset - first_offset) / (time - first_time) if has_rate else 0.0
+        offset = max(value + drift * (time - at) for at, value in self._readings[-LATEST:])
+        until = time + (HORIZON_SECONDS if has_rate else 0.0)
+        nearest = sorted(messages, key=lambda each: abs(each.time - until))[:LATEST]
+        if abs(nearest[0].time - until) > 2 * HORIZON_SECONDS:
+            return []
+        return [each.stamp - each.time - offset - drift * (each.time - time) for each in nearest]

@@ -26,7 +26,8 @@ SCAN_SECONDS = 0.5
 MAX_SCAN_SECONDS = 3.0
 GONE_SCANS = 2
 """A topic without a publisher in so many scans has had its last messages read."""
-STATE_BATCH = 50
+BATCH = 50
+"""So many waiting messages are taken at once, or a fast topic would fall behind the others."""
 GRID_DEPTH = 2
 STATUS_SECONDS = 0.25
 RESULT_SECONDS = 0.7
@@ -82,7 +83,7 @@ class GraphSource:
         self._on_time = on_time
         self.actions: dict[str, ActionWatcher] = {}
         read_state = partial(self._read, [partial(translator.read_state, self._fleet.root)])
-        self.states = Listener(node, TaskState, state_topic, qos.STREAM, read_state, STATE_BATCH)
+        self.states = Listener(node, TaskState, state_topic, qos.STREAM, read_state, BATCH)
         self._listeners: dict[str, Listener] = {}
         self._readers: dict[str, tuple[str, list[Reader]]] = {}
         """Each followed topic's type, and what is read from it."""
@@ -206,8 +207,11 @@ class GraphSource:
             profile.durability = DurabilityPolicy.TRANSIENT_LOCAL
         self._readers[topic] = kind, self._translator.readers(topic, kind)
         self._listeners[topic] = Listener(
-            self._node, interface, topic, profile, lambda m: self._read(self._readers[topic][1], m)
+            self._node, interface, topic, profile, partial(self._read_topic, topic), BATCH
         )
+
+    def _read_topic(self, topic: str, message: Any) -> None:
+        self._read(self._readers[topic][1], message)
 
     def _read(self, readers: list[Reader], message: Any) -> None:
         now = self._node.now()

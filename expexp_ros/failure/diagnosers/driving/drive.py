@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from math import dist, inf
 
-from expexp_ros.failure.incident import Incident
+from expexp_ros.failure.incident import Diagnosis, Incident
 from expexp_ros.navigation.places import Places
 from expexp_ros.navigation.scene import Scene
 from expexp_ros.task.catalogue import Catalogue
@@ -37,6 +37,8 @@ class Drive:
     until: float = inf
     steps: Sequence[Goal] = ()
     is_last: bool = False
+    suspects: Sequence[Diagnosis] = ()
+    """The causes at some spot that the last few looks have found."""
     had_set_off: bool = False
     """Whether an earlier look found that the robot had left its start."""
 

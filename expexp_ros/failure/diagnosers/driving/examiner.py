@@ -11,7 +11,7 @@ from expexp_ros.failure.diagnosers.driving.surroundings import Surroundings
 from expexp_ros.failure.incident import Diagnosis
 from expexp_ros.task.spatial import Point
 
-STALL_SECONDS = 20.0
+STALL_SECONDS = 28.0
 STALL_METRES = 0.5
 DECIDING_SECONDS = 2.5
 """After an abort, a sensor's silence and the next costmap need this long to show."""
@@ -76,6 +76,7 @@ def _find_causes(drive: Drive, awaits_server: bool) -> Iterator[Diagnosis]:
             yield from found
             return
     causes = list(planning.check_route(around)) if around else []
+    causes += planning.check_suspects(around) if around and not causes else []
     yield from causes if drive.makes_progress else _add_motion(drive, around, causes)
 
 
@@ -121,7 +122,7 @@ def _check_progress(drive: Drive) -> Iterator[Diagnosis]:
     lapses = [log for log in drive.logs if steering.NO_PROGRESS in log.text]
     if (
         drive.status == "active"
-        and len(lapses) > 1
+        and len(lapses) > 2
         and drive.travelled(STALL_SECONDS) < STALL_METRES
     ):
         yield Diagnosis("no_progress", evidence=[drive.quote(lapses[0])], source="code")

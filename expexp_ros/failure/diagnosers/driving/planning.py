@@ -36,6 +36,27 @@ def check_route(around: Surroundings) -> Iterator[Diagnosis]:
     yield from found or check_hidden_goal(around)
 
 
+def check_suspects(around: Surroundings) -> Iterator[Diagnosis]:
+    """What closed the way a moment ago is still there, and the plan leads to it all the same.
+
+    From nearby, a sensor sees only a part of it, so the planner keeps finding a way round.
+    """
+    route = around.scene.route
+    goal = around.drive.goal
+    for suspect in around.drive.suspects:
+        spot = suspect.position
+        if not (spot and route and goal and suspect.cause in ("path_blocked", "goal_under_thing")):
+            continue
+        layers = around.close_up
+        cell = np.array([layers.grid.cell_at(spot)])
+        for thing in layers.things_near(cell, layers.in_cells(AT_GOAL_METRES)):
+            gap = np.linalg.norm(route.points[:, None] - thing.points, axis=-1).min()
+            is_met = gap < around.turning_radius + 2 * CLEARANCE
+            if is_met if suspect.cause == "path_blocked" else thing.may_cover(goal):
+                yield around.locate(suspect.cause, spot, **suspect.values)
+                return
+
+
 def _stops_short(around: Surroundings, goal: Point) -> bool:
     """Whether the robot is all but there, and its plan ends beside the goal."""
     route = around.scene.route
@@ -52,6 +73,8 @@ def _check_costmap(around: Surroundings, goal: Point) -> Iterator[Diagnosis]:
         )
         if blockage and blockage.kind == "passage_too_narrow":
             blockage = replace(blockage, kind="passage_looks_narrow")
+        elif blockage and not blockage.things:
+            return
     if blockage and (around.scene.map or "outside" in blockage.kind):
         yield around.diagnose(blockage)
     elif not blockage and _has_always_had_room(around, goal):

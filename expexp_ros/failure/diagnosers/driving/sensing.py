@@ -8,6 +8,7 @@ from math import inf
 import numpy as np
 
 from expexp_ros.failure.diagnosers.checks import check_sensors, has_stopped, is_moving
+from expexp_ros.failure.diagnosers.clocks import JITTER_SECONDS, SKEW_SECONDS
 from expexp_ros.failure.diagnosers.driving.drive import Drive
 from expexp_ros.failure.diagnosers.driving.software import PARTS, blame
 from expexp_ros.failure.incident import Diagnosis
@@ -33,7 +34,8 @@ SILENT_SECONDS = 1.0
 SPARE_SECONDS = 10.0
 SPARE_METRES = 1.0
 COMPARED_SECONDS = 1.5
-"""Scans this far apart must both disagree with the map."""
+LAST_COMPARED_SECONDS = 0.2
+"""Scans this far apart must both disagree with the map, during a drive and at its end."""
 POOR_FIT = 0.5
 HOPELESS_FIT = 0.4
 BETTER_FIT = 0.15
@@ -102,7 +104,7 @@ def _check_sources(drive: Drive) -> Iterator[Diagnosis]:
         if before and before[1] == match[1] and log.time - earlier.time > SILENT_SECONDS:
             if lag - float(before[2]) > (log.time - earlier.time) / 2:
                 yield _silent(drive, drive.catalogue.say("sensor"), match[1], lag)
-            elif abs(lag - float(before[2])) < SILENT_SECONDS / 2:
+            elif abs(lag - float(before[2])) < JITTER_SECONDS and lag > 2 * SKEW_SECONDS:
                 yield Diagnosis("clock_skew", {"topic": match[1], "seconds": f"{abs(lag):.0f}"})
             return
 
@@ -142,7 +144,10 @@ def check_position(drive: Drive) -> Iterator[Diagnosis]:
     """
     scene = drive.scene
     matches: list[tuple[Scan, Match]] = []
-    for scan in (scan for scans in scene.scans.values() for scan in _two_scans(scans, drive)):
+    apart = COMPARED_SECONDS if drive.status == "active" else LAST_COMPARED_SECONDS
+    for scan in (
+        each for scans in scene.scans.values() for each in _two_scans(scans, drive, apart)
+    ):
         match = match_scan(scene, scan)
         if not match or match.on_walls >= GOOD_FIT:
             return
@@ -163,9 +168,9 @@ def check_position(drive: Drive) -> Iterator[Diagnosis]:
     yield _check_frozen(drive) or Diagnosis("mislocalized", values)
 
 
-def _two_scans(scans: list[Scan], drive: Drive) -> list[Scan]:
+def _two_scans(scans: list[Scan], drive: Drive, apart: float = COMPARED_SECONDS) -> list[Scan]:
     heard = [scan for scan in scans if scan.time <= drive.ended]
-    earlier = [scan for scan in heard if scan.time <= heard[-1].time - COMPARED_SECONDS]
+    earlier = [scan for scan in heard if scan.time <= heard[-1].time - apart]
     is_fresh = earlier and min(drive.now, drive.ended) - heard[-1].time < SILENT_SECONDS
     return [heard[-1], earlier[-1]] if is_fresh else []
 

@@ -26,7 +26,7 @@ def check_settings(drive: Drive, chain: Chain, around: Surroundings | None) -> I
     quote = [drive.quote(log) for log in lapses[:1]]
     if len(lapses) > 1 and all(_is_hasty(drive, log.time) for log in lapses):
         yield Diagnosis("progress_check_too_strict", evidence=quote)
-    elif len(lapses) > 1 and drive.dithers and _is_at_goal(drive):
+    elif len(lapses) > 2 and drive.dithers and _is_at_goal(drive):
         yield Diagnosis("goal_check_too_strict", evidence=quote)
     elif around and _never_drives(chain, bool(lapses)) and is_clear_ahead(around):
         yield Diagnosis("controller_misconfigured")

@@ -90,7 +90,8 @@ def check_route_ahead(around: Surroundings) -> Iterator[Diagnosis]:
     things = layers.things_near(cells, layers.in_cells(around.turning_radius + CLEARANCE))
     thing = min(things, key=around.distance_to, default=None)
     if thing and around.distance_to(thing) < reach:
-        yield replace(around.blame(thing, "thing_on_route"), evidence=quote)
+        cause = "stalled_by_thing" if drive.logged(NO_PROGRESS, seconds) else "thing_on_route"
+        yield replace(around.blame(thing, cause), evidence=quote)
         return
     some = cells[:: 1 + len(cells) // 8].tolist()
     passages = filter(None, (measure_passage(layers.grid, layers.walls, cell) for cell in some))
