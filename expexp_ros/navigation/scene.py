@@ -38,7 +38,7 @@ class Scene:
     @cached_property
     def costmaps(self) -> list[Grid]:
         """The smallest first."""
-        grids = [grid for grid in self._latest(Grid) if grid.topic.endswith("costmap")]
+        grids = [grid for grid in self._latest(Grid) if grid.is_costmap]
         return sorted(grids, key=lambda grid: grid.cells.size * grid.resolution**2)
 
     @cached_property
@@ -64,7 +64,7 @@ class Scene:
         grids = [
             grid
             for grid in self._latest(Grid)
-            if not (grid.topic.endswith("costmap") or _MASK.search(grid.topic))
+            if not (grid.is_costmap or _MASK.search(grid.topic))
             and (grid.topic.endswith("/map") or grid.cells.shape == shape)
             and grid.frame == (self.costmap or grid).frame
         ]

@@ -60,6 +60,10 @@ class Grid:
     resolution: float
     cells: Array
 
+    @property
+    def is_costmap(self) -> bool:
+        return self.topic.endswith("costmap")
+
     def cells_at(self, points: np.ndarray) -> np.ndarray:
         """The row and column of each point. They may lie outside the grid."""
         scaled = (points - np.array(self.origin)) / self.resolution

@@ -23,7 +23,7 @@ class ServerClock:
     """The servers' clock, as their goals and costmaps show it. A simulation's has any rate."""
 
     def __init__(self, incident: Incident, steps: Sequence[Goal] = ()) -> None:
-        grids = [grid for grid in incident.recent(Grid) if grid.topic.endswith("costmap")]
+        grids = [grid for grid in incident.recent(Grid) if grid.is_costmap]
         counts = Counter(grid.topic for grid in grids)  # A lone one may be latched, and old.
         starts = [step for step in steps if step.status == "active"]
         readings = [(g.time, g.stamp - g.time) for g in grids if g.stamp and counts[g.topic] > 1]

@@ -43,7 +43,7 @@ class RouteQuestions:
 
     def hear(self, event: Event) -> None:
         """Offer the service once there is a costmap, for as long as no other node does."""
-        if not (isinstance(event, Grid) and event.topic.endswith("costmap")):
+        if not (isinstance(event, Grid) and event.is_costmap):
             return
         node = self._node
         servers = node.count_services(node.resolve_service_name(SERVICE))
